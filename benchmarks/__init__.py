@@ -1,0 +1,1 @@
+"""colsieve and its peers, side by side. Run `make benchmark`."""

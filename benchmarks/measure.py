@@ -1,0 +1,35 @@
+"""Time and peak memory of one call."""
+
+import ctypes
+import gc
+import statistics
+import sys
+import time
+from pathlib import Path
+
+
+def median_seconds(call, budget=1.0):
+    """The median of warm runs: as many as fit the budget, and at least three."""
+    times = []
+    while len(times) < 3 or (sum(times) < budget and len(times) < 200):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def peak_extra_bytes(call):
+    """How far resident memory rises during the call, whoever allocates it. Linux only."""
+    if sys.platform != "linux":
+        return None
+    gc.collect()
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # or the call would reuse freed pages unseen
+    Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
+    before = _status("VmRSS")
+    call()
+    return max(0, _status("VmHWM") - before)
+
+
+def _status(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(1024 * int(line.split()[1]) for line in lines if line.startswith(field))

@@ -1,0 +1,50 @@
+"""Remove a table's useless columns before modelling, and say why each one went."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from colsieve.errors import ColsieveError
+
+if TYPE_CHECKING:
+    from colsieve.api import fit, prune
+    from colsieve.plan import Plan, Verdict
+    from colsieve.rules import (
+        Constant,
+        Duplicate,
+        Missing,
+        NearZeroVariance,
+        QuasiConstant,
+        Rule,
+        Variance,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "ColsieveError",
+    "Constant",
+    "Duplicate",
+    "Missing",
+    "NearZeroVariance",
+    "Plan",
+    "QuasiConstant",
+    "Rule",
+    "Variance",
+    "Verdict",
+    "fit",
+    "prune",
+]
+
+_HOMES = {"fit": "api", "prune": "api", "Plan": "plan", "Verdict": "plan"}
+
+if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that `import colsieve` loads neither Numba nor Arrow."""
+        if name not in __all__:
+            raise AttributeError(f"module 'colsieve' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"colsieve.{_HOMES.get(name, 'rules')}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,82 @@
+"""The functions that users call."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from colsieve.engine.judge import judge
+from colsieve.engine.scanner import Scanner
+from colsieve.files import open_table
+from colsieve.plan import Plan
+from colsieve.rules import Rule, in_running_order
+from colsieve.threads import Threads
+
+
+def fit(
+    data: Any,
+    rules: Iterable[Rule] | None = None,
+    *,
+    target: Any = None,
+    keep: Iterable[Hashable] | None = None,
+    ignore: Iterable[Hashable] | None = None,
+    n_jobs: int | None = None,
+) -> Plan:
+    """Decide which of a table's columns to drop, and why.
+
+    Parameters
+    ----------
+    data : table
+        A NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow table, or
+        the path of a CSV or Parquet file. It is never changed.
+    rules : list of Rule, optional
+        The whole list; they run in a fixed order. By default `Constant()` and `Duplicate()`,
+        which lose nothing.
+    target : name or vector, optional
+        What the model will predict. A column named here is passed through.
+    keep : list of names, optional
+        Features that are never dropped, and that win against their duplicates.
+    ignore : list of names, optional
+        Columns, such as ids, that are passed through and never looked at.
+    n_jobs : int, optional
+        The most threads to use; -1 is one for each core. By default, the cores available when
+        the table is large enough to gain.
+
+    Returns
+    -------
+    Plan
+        A verdict for every column, which `Plan.apply` carries out on this or later data.
+
+    Examples
+    --------
+    >>> import colsieve as cs, pyarrow as pa
+    >>> table = pa.table({"age": [31, 58], "country": ["ES", "ES"], "years": [31.0, 58.0]})
+    >>> cs.fit(table).dropped
+    ['country', 'years']
+    """
+    ordered = in_running_order(rules)
+    with Threads(n_jobs) as threads:
+        scanner = Scanner(open_table(data), threads)
+        return judge(scanner, ordered, target=target, keep=keep, ignore=ignore)
+
+
+def prune(
+    data: Any,
+    rules: Iterable[Rule] | None = None,
+    *,
+    target: Any = None,
+    keep: Iterable[Hashable] | None = None,
+    ignore: Iterable[Hashable] | None = None,
+    n_jobs: int | None = None,
+) -> Any:
+    """Return the table without its useless columns: `fit`, then `Plan.apply`.
+
+    Takes the parameters of `fit`. The result is the same kind of container as `data`, or an
+    Arrow table for a path.
+
+    Examples
+    --------
+    >>> import colsieve as cs, numpy as np
+    >>> cs.prune(np.array([[1, 0, 1], [2, 0, 2]])).tolist()
+    [[1], [2]]
+    """
+    table = open_table(data)
+    return fit(table, rules, target=target, keep=keep, ignore=ignore, n_jobs=n_jobs).apply(table)

@@ -1,0 +1,14 @@
+"""What a value is, and how kernels read values from any container.
+
+Kernels see every cell as two floats, a *value* and a *residue*. Two cells are equal exactly when
+both floats are, or when both are missing.
+
+| Cell                              | Value             | Residue                        |
+|-----------------------------------|-------------------|--------------------------------|
+| missing                           | NaN               | anything                       |
+| float, boolean or 64-bit integer  | the nearest float | what rounding lost, at most 1024 |
+| date, time or duration            | whole days        | a `Tag`, plus the nanoseconds  |
+| text or any other object          | a code            | a `Tag`                        |
+
+So each kernel is written and compiled once, whatever the type, layout or container.
+"""

@@ -1,0 +1,63 @@
+"""Some rows of some columns: what a table hands to a statistic."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colsieve.arrays import Array, Records
+from colsieve.blocks.sources import LAYOUT
+from colsieve.blocks.values import Values
+
+# A column is number `index` of grid `layout`. It stores `length` cells; any other rows are zeros.
+COLUMN = np.dtype([("layout", np.int64), ("index", np.int64), ("length", np.int64)])
+
+
+@dataclass(frozen=True)
+class Block:
+    rows: int
+    layouts: Records
+    columns: Records
+    owner: object
+    values: Values | None = None  # what the codes in these columns stand for
+    row_numbers: "Block | None" = None  # of a sparse block: the row of each stored cell
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.width
+
+    def between(self, start: int, stop: int) -> "Block":
+        """Some of the rows of a dense block."""
+        columns = self.columns.copy()
+        columns["length"] = stop - start
+        layouts = skip_rows(self.layouts, start)
+        return replace(self, rows=stop - start, layouts=layouts, columns=columns)
+
+
+def column_records(layout: Array | int, index: Array, length: Array | int) -> Records:
+    columns = np.empty(len(index), COLUMN)
+    columns["layout"], columns["index"], columns["length"] = layout, index, length
+    return columns
+
+
+def layout_records(layouts: list[tuple[int, ...]]) -> Records:
+    return np.array(layouts, LAYOUT)
+
+
+def skip_rows(layouts: Records, rows: int) -> Records:
+    if rows == 0:
+        return layouts
+    later = layouts.copy()
+    later["address"] += rows * later["step"]
+    later["mask"] += rows * later["mask_step"]
+    return later
+
+
+def transposed(layouts: Records) -> Records:
+    flipped = layouts.copy()
+    flipped["step"], flipped["pitch"] = layouts["pitch"], layouts["step"]
+    flipped["mask_step"], flipped["mask_pitch"] = layouts["mask_pitch"], layouts["mask_step"]
+    return flipped

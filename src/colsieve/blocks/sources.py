@@ -1,0 +1,96 @@
+"""Where cells lie in memory. Kernels read NumPy's and Arrow's buffers in place, by address."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from colsieve.arrays import Array
+
+
+class Storage(IntEnum):
+    """The physical types that a kernel can read."""
+
+    FLOAT64 = 0
+    FLOAT32 = 1
+    INT8 = 2
+    INT16 = 3
+    INT32 = 4
+    INT64 = 5
+    UINT8 = 6
+    UINT16 = 7
+    UINT32 = 8
+    UINT64 = 9
+    BIT = 10
+
+
+class Layout(NamedTuple):
+    """A grid of cells: (row, column) lies at `address + row * step + column * pitch`.
+
+    Masks and `Storage.BIT` are addressed in bits, so one formula serves Arrow's bitmaps and
+    NumPy's arrays of booleans.
+    """
+
+    storage: int = 0
+    address: int = 0
+    step: int = 0
+    pitch: int = 0
+    mask: int = 0  # 0 where there is none
+    mask_step: int = 0
+    mask_pitch: int = 0
+    missing_bit: int = 0
+    lookup: int = 0  # if not 0, the cells are codes, and this is the address of their pairs
+
+
+LAYOUT = np.dtype([(field, np.int64) for field in Layout._fields])
+
+
+class Source(NamedTuple):
+    """A layout, and the objects that own its memory and must live while a kernel reads it."""
+
+    layout: Layout
+    owner: object
+
+
+_TYPED = [(np.dtype(storage.name.lower()), storage) for storage in Storage if storage.name != "BIT"]
+_NUMPY_STORAGE = {np.dtype(bool): Storage.UINT8, **dict(_TYPED)}
+_ARROW_STORAGE = {
+    pa.from_numpy_dtype(dtype).id: (storage, dtype.itemsize) for dtype, storage in _TYPED
+}
+
+
+def numpy_in_place(dtype: np.dtype) -> bool:
+    return dtype in _NUMPY_STORAGE
+
+
+def arrow_in_place(arrow_type: pa.DataType) -> bool:
+    return arrow_type.id in _ARROW_STORAGE or pa.types.is_boolean(arrow_type)
+
+
+def address_of(array: Array) -> int:
+    return array.ctypes.data
+
+
+def numpy_source(array: Array, missing: Array | None = None) -> Source:
+    """One column, or rows by columns, of a dtype that passes `numpy_in_place`."""
+    step, pitch = (*array.strides, 0)[:2]
+    cells = (_NUMPY_STORAGE[array.dtype], address_of(array), step, pitch)
+    if missing is None:
+        return Source(Layout(*cells), array)
+    step, pitch = (*missing.strides, 0)[:2]
+    layout = Layout(*cells, 8 * address_of(missing), 8 * step, 8 * pitch, missing_bit=1)
+    return Source(layout, (array, missing))
+
+
+def arrow_source(array: pa.Array) -> Source:
+    """One column of a type that passes `arrow_in_place`."""
+    validity, data = array.buffers()
+    offset = array.offset
+    if typed := _ARROW_STORAGE.get(array.type.id):
+        storage, step = typed
+        address = data.address + offset * step
+    else:
+        storage, step, address = Storage.BIT, 1, 8 * data.address + offset
+    mask = 8 * validity.address + offset if array.null_count else 0
+    return Source(Layout(storage, address, step, 0, mask, 1 if mask else 0), array)

@@ -1,0 +1,151 @@
+"""How a kernel reads a column: a tile at a time, as values and residues that fit in cache."""
+
+from typing import Any
+
+import numpy as np
+from numba import carray
+
+from colsieve.arrays import Floats, Record
+from colsieve.blocks.sources import Storage
+from colsieve.jit import bits_of, float_pointer, helper, peek
+
+TILE = 1024
+FIRST_TILE = 16  # most columns are settled by their first few rows
+
+_VALUES, _RESIDUES, _ZEROS = (8 * TILE * part for part in range(3))  # offsets within the scratch
+_LOW_BITS = 2**11 - 1  # what a float may lose of a 64-bit integer
+
+
+def new_scratch() -> Floats:
+    """Room for one tile. Each thread needs its own."""
+    return np.zeros(3 * TILE)
+
+
+@helper
+def next_tile(
+    layout: Record, column: Record, start: int, scratch: Floats
+) -> tuple[Floats, Floats]:
+    """The column's cells from row `start`. Tiles grow as the column is read."""
+    count = min(FIRST_TILE + 3 * start, TILE, column.length - start)
+    values, residues, _ = load(layout, column.index, start, count, scratch)
+    return values, residues
+
+
+@helper
+def load(
+    layout: Record, index: int, start: int, count: int, scratch: Floats
+) -> tuple[Floats, Floats, bool]:
+    """Values and residues of at most `TILE` cells, and whether the residues are all zero.
+
+    They are valid until `scratch` is next used, and must not be written to.
+    """
+    home = np.int64(scratch.ctypes.data)
+    values = layout.address + index * layout.pitch + start * layout.step
+    plain = True
+    if layout.storage != Storage.FLOAT64 or layout.step != 8 or layout.mask != 0:
+        plain = _convert(layout, values, count, home)
+        values = home + _VALUES
+        if layout.mask != 0:
+            _hide_missing(layout, index, start, _floats(values, count))
+        if layout.lookup != 0:
+            _look_up(layout.lookup, _floats(values, count), _floats(home + _RESIDUES, count))
+            plain = False
+    residues = home + (_ZEROS if plain else _RESIDUES)
+    return _floats(values, count), _floats(residues, count), plain
+
+
+@helper
+def scramble(value: float, residue: float) -> Any:
+    """A hash of a cell that is not missing. Use its high bits."""
+    bits = bits_of(value + 0.0) + (bits_of(residue + 0.0) >> np.uint64(3))  # -0.0 + 0.0 is 0.0
+    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@helper
+def _floats(address: int, count: int) -> Floats:
+    floats: Floats = carray(float_pointer(address), count)
+    return floats
+
+
+@helper
+def _convert(layout: Record, address: int, count: int, home: int) -> bool:
+    storage, step = layout.storage, layout.step
+    values, residues = _floats(home + _VALUES, count), _floats(home + _RESIDUES, count)
+    if storage == Storage.FLOAT64:
+        _widen(address, step, np.float64, 8, values)
+    elif storage == Storage.FLOAT32:
+        _widen(address, step, np.float32, 4, values)
+    elif storage == Storage.INT8:
+        _widen(address, step, np.int8, 1, values)
+    elif storage == Storage.INT16:
+        _widen(address, step, np.int16, 2, values)
+    elif storage == Storage.INT32:
+        _widen(address, step, np.int32, 4, values)
+    elif storage == Storage.UINT8:
+        _widen(address, step, np.uint8, 1, values)
+    elif storage == Storage.UINT16:
+        _widen(address, step, np.uint16, 2, values)
+    elif storage == Storage.UINT32:
+        _widen(address, step, np.uint32, 4, values)
+    elif storage == Storage.BIT:
+        for row in range(count):
+            values[row] = _bit(address + row * step)
+    else:
+        _widen(address, step, np.int64, 8, values)
+        return _keep_lost_bits(address, step, storage == Storage.INT64, values, residues)
+    return True
+
+
+@helper
+def _widen(address: int, step: int, scalar_type: Any, size: int, values: Floats) -> None:
+    if step == size:  # a step known when compiling lets this loop vectorise
+        for row in range(len(values)):
+            values[row] = peek(address, row * size, scalar_type)
+    else:
+        for row in range(len(values)):
+            values[row] = peek(address, row * step, scalar_type)
+
+
+@helper
+def _keep_lost_bits(
+    address: int, step: int, signed: bool, values: Floats, residues: Floats
+) -> bool:
+    """Finish 64-bit integers that were widened as signed. True if that had lost nothing."""
+    floor = -(2.0**53) if signed else -1.0
+    large = 0
+    for row in range(len(values)):
+        large += (values[row] <= floor) | (values[row] >= 2.0**53)
+    if large == 0:
+        return True
+    for row in range(len(values)):
+        bits = peek(address, row * step, np.int64)
+        high, low = np.float64(bits & ~_LOW_BITS), np.float64(bits & _LOW_BITS)
+        high += 0.0 if signed or bits >= 0 else 2.0**64
+        values[row] = high + low
+        residues[row] = (high - values[row]) + low
+    return False
+
+
+@helper
+def _bit(position: int) -> int:
+    bit: int = (peek(position >> 3, 0, np.uint8) >> (position & 7)) & 1
+    return bit
+
+
+@helper
+def _hide_missing(layout: Record, index: int, start: int, values: Floats) -> None:
+    step, missing_bit = layout.mask_step, layout.missing_bit
+    first = layout.mask + index * layout.mask_pitch + start * step
+    for row in range(len(values)):
+        values[row] = np.nan if _bit(first + row * step) == missing_bit else values[row]
+
+
+@helper
+def _look_up(lookup: int, values: Floats, residues: Floats) -> None:
+    for row in range(len(values)):
+        if values[row] >= 0:
+            offset = 16 * np.int64(values[row])
+            values[row] = peek(lookup, offset, np.float64)
+            residues[row] = peek(lookup, offset + 8, np.float64)
+        else:  # masked, or pandas' code for missing
+            values[row] = np.nan

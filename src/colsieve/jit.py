@@ -1,0 +1,84 @@
+"""The one home of compilation policy, and the few operations that Numba has no spelling for."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fastmath: it deletes NaN tests, and may undo the centring that keeps a variance accurate.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    try:
+        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Numba found no writable folder for its cache
+        return cast(Function, njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. Having no Python wrapper, it compiles sooner."""
+    # Unlike `njit`, this does not compile the function again for each literal argument.
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+@_operation
+def add_in_any_order(_: Any, total: Any, term: Any) -> Any:
+    """`total + term`, where this one sum may be reordered so that its loop vectorises."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fadd(*args, flags=("reassoc",))
+
+    return types.float64(types.float64, types.float64), emit
+
+
+@_operation
+def peek(_: Any, address: Any, offset: Any, scalar_type: Any) -> Any:
+    """The scalar that lies `offset` bytes past `address`, aligned or not."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = builder.inttoptr(args[0], ir.IntType(8).as_pointer())
+        pointer_type = context.get_data_type(signature.return_type).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(start, [args[1]]), pointer_type), align=1)
+
+    return scalar_type.instance_type(types.int64, types.int64, scalar_type), emit
+
+
+@_operation
+def float_pointer(_: Any, address: Any) -> Any:
+    """An address, as the pointer that `numba.carray` takes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], ir.DoubleType().as_pointer())
+
+    return types.CPointer(types.float64)(types.int64), emit
+
+
+@_operation
+def bits_of(_: Any, value: Any) -> Any:
+    """The 64 bits of a float."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.IntType(64))
+
+    return types.uint64(types.float64), emit
+
+
+@_operation
+def fetch_and_add(_: Any, counters: Any, amount: Any) -> Any:
+    """Add to `counters[0]` atomically, and return what it held."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        return builder.atomic_rmw("add", array.data, args[1], "monotonic")
+
+    return types.int64(counters, types.int64), emit

@@ -1,0 +1,120 @@
+"""Column names of any type: finding them, and writing them as JSON."""
+
+import datetime as dt
+import difflib
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from colsieve.arrays import Integers
+from colsieve.errors import ColsieveError
+from colsieve.wording import quoted, series
+
+
+@dataclass(frozen=True)
+class ForeignName:
+    """Stands for a name whose type JSON cannot hold, such as a pandas Interval."""
+
+    type: str
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def portable(name: Any) -> Hashable:
+    """The name as it comes back from a saved plan."""
+    if isinstance(name, str):
+        return name
+    if isinstance(name, np.generic):
+        name = name.item()
+    if isinstance(name, tuple):
+        return tuple(map(portable, name))
+    if name is None or isinstance(name, int | ForeignName):
+        return name
+    if (isinstance(name, float) and math.isfinite(name)) or (
+        isinstance(name, dt.date) and name == name  # pandas' NaT is a date too
+    ):
+        return name
+    return ForeignName(type(name).__name__, str(name))
+
+
+def name_to_json(name: Hashable) -> Any:
+    name = portable(name)
+    if isinstance(name, tuple):
+        return [name_to_json(part) for part in name]
+    if isinstance(name, dt.date):
+        kind = "datetime" if isinstance(name, dt.datetime) else "date"
+        return {"type": kind, "text": name.isoformat()}
+    return {"type": name.type, "text": name.text} if isinstance(name, ForeignName) else name
+
+
+def name_from_json(stored: Any) -> Hashable:
+    if isinstance(stored, list):
+        return tuple(map(name_from_json, stored))
+    if not isinstance(stored, dict):
+        return portable(stored)
+    kind, text = str(stored["type"]), str(stored["text"])
+    dates: dict[str, type[dt.date]] = {"datetime": dt.datetime, "date": dt.date}
+    return dates[kind].fromisoformat(text) if kind in dates else ForeignName(kind, text)
+
+
+def as_names(names: Any) -> list[Hashable]:
+    """A list of names, from any collection of them, from one name or from None."""
+    if names is None:
+        return []
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        return [names]
+    return [name.item() if isinstance(name, np.generic) else name for name in names]
+
+
+class NameIndex:
+    """Where each name stands among a table's columns."""
+
+    def __init__(self, names: Sequence[Hashable]) -> None:
+        self._names = names
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, list[int]]:
+        positions = defaultdict(list)
+        for position, name in enumerate(self._names):
+            positions[_key(name)].append(position)
+        return positions
+
+    def positions(self, name: Hashable) -> list[int]:
+        return self._positions.get(_key(name), [])
+
+    def find(self, names: Iterable[Hashable], where: str) -> Integers:
+        """The positions of every column with one of the names, which `where` gave."""
+        found = []
+        for name in names:
+            if not self.positions(name):
+                raise ColsieveError(
+                    f"{where} names {quoted(name)}, which is not a column. {self.hint(name)}"
+                )
+            found += self.positions(name)
+        return np.array(found, np.int64)
+
+    def nearest(self, name: Hashable) -> list[Hashable]:
+        spellings = {str(known).casefold(): known for known in self._names}
+        matches = difflib.get_close_matches(str(name).casefold(), spellings)
+        return [spellings[match] for match in matches]
+
+    def hint(self, name: Hashable) -> str:
+        if not self._names:
+            return "The table has no columns."
+        if isinstance(self._names, range):
+            return f"An array's columns go by position, from 0 to {len(self._names) - 1}."
+        if nearest := self.nearest(name):
+            return f"Did you mean {series([quoted(near) for near in nearest], 'or')}?"
+        return f"Choose from {series([quoted(known) for known in self._names])}."
+
+
+def _key(name: Hashable) -> Hashable:
+    name = portable(name)
+    return (bool, name) if isinstance(name, bool) else name  # or a mask would read as positions

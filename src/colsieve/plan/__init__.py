@@ -1,0 +1,6 @@
+"""The result of a fit: its verdicts, how they are shown and stored, and how they are applied."""
+
+from colsieve.plan.plan import Plan
+from colsieve.plan.verdicts import Verdict
+
+__all__ = ["Plan", "Verdict"]

@@ -1,0 +1,56 @@
+"""Finds a plan's columns in later data."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from colsieve.arrays import Integers, Mask
+from colsieve.errors import ColsieveError
+from colsieve.names import NameIndex
+from colsieve.wording import count, quoted, series
+
+
+def locate(fitted: Sequence[Hashable], later: Sequence[Hashable]) -> Integers:
+    """Where each fitted column stands among the later ones, or -1. Repeats match in order."""
+    if fitted == later:
+        return np.arange(len(fitted))
+    index = NameIndex(later)
+    found = np.full(len(fitted), -1)
+    taken: Counter[int] = Counter()
+    for column, name in enumerate(fitted):
+        if positions := index.positions(name):
+            occurrence = taken[positions[0]]
+            taken[positions[0]] += 1
+            if occurrence < len(positions):
+                found[column] = positions[occurrence]
+    return found
+
+
+def output_columns(support: Mask, found: Integers, later: Sequence[Hashable]) -> Integers:
+    """The kept columns in the fitted order, then any that the plan has not seen."""
+    unseen = np.ones(len(later), np.bool_)
+    unseen[found[found >= 0]] = False
+    return np.concatenate([found[support & (found >= 0)], np.flatnonzero(unseen)])
+
+
+def absent_columns_error(
+    absent: Sequence[Hashable], fitted: Sequence[Hashable], later: Sequence[Hashable]
+) -> ColsieveError:
+    names = series([quoted(name) for name in absent])
+    if isinstance(later, range):
+        remedy = "An array has no names: pass a table that has them, or fit on an array."
+    else:
+        known = NameIndex(fitted)
+        strangers = NameIndex([name for name in later if not known.positions(name)])
+        remedy = f"Add {'it' if len(absent) == 1 else 'them'}, or fit a new plan on this table."
+        if nearest := strangers.nearest(absent[0]):
+            remedy = f"Is {quoted(nearest[0])} the same column? Rename it, or fit a new plan."
+    return ColsieveError(f"The plan keeps {names}, which this table does not have. {remedy}")
+
+
+def width_error(fitted: int, later: int) -> ColsieveError:
+    return ColsieveError(
+        f"The plan was fitted on {count(fitted, 'column')}, but this array has {later:,}. "
+        "An array's columns go by position, so pass the same columns in the same order."
+    )

@@ -1,0 +1,182 @@
+"""The object that `fit` returns."""
+
+import os
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from colsieve.arrays import Integers, Mask
+from colsieve.errors import ColsieveError
+from colsieve.files import open_table, write_columns
+from colsieve.files.access import explaining, replacing
+from colsieve.names import NameIndex, portable
+from colsieve.plan import frames, matching, storage
+from colsieve.plan.verdicts import Verdict
+from colsieve.rules import Rule
+from colsieve.wording import quoted
+
+if TYPE_CHECKING:
+    from colsieve.plan.display import Summary
+
+SHOWN_PER_RULE = 40
+
+
+class Plan:
+    """A verdict for each column of a table, which can be applied to later data.
+
+    Get one from `colsieve.fit` or `Plan.load`. Index it by name for one `Verdict`, or iterate
+    over it for all of them.
+
+    Attributes
+    ----------
+    rows : int
+        How many rows it was fitted on.
+    rules : tuple of Rule
+        In the order in which they ran.
+    """
+
+    def __init__(
+        self,
+        rows: int,
+        rules: Sequence[Rule],
+        names: Sequence[Hashable],
+        support: Mask,
+        verdicts: Iterable[Verdict],
+    ) -> None:
+        self.rows = int(rows)
+        self.rules = tuple(rules)
+        self._names, self._support, self._unworded = names, support, verdicts
+
+    @property
+    def names(self) -> list[Hashable]:
+        """Every fitted column, in order. An array's columns go by position."""
+        return list(self._names)
+
+    @property
+    def kept(self) -> list[Hashable]:
+        """The columns that stay, in order, the target and ignored ones among them."""
+        return [self._names[column] for column in np.flatnonzero(self._support).tolist()]
+
+    @property
+    def dropped(self) -> list[Hashable]:
+        """The columns that go, in order."""
+        return [self._names[column] for column in np.flatnonzero(~self._support).tolist()]
+
+    @property
+    def support(self) -> Mask:
+        """A mask over the fitted columns that is true where one stays."""
+        return self._support.copy()
+
+    @cached_property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        """Every column's verdict, in order."""
+        return tuple(self._unworded)
+
+    def apply(self, data: Any, out: str | os.PathLike[str] | None = None) -> Any:
+        """Return `data` without the dropped columns, in the same kind of container.
+
+        Columns are matched by name. The kept ones come out in the fitted order, then any that
+        the plan has not seen. A dropped, ignored or target column may be absent.
+
+        Parameters
+        ----------
+        data : table
+            Anything that `fit` takes. A path gives an Arrow table.
+        out : path, optional
+            Where to write the result, if `data` is a path. Then nothing is returned.
+        """
+        table = open_table(data)
+        columns = self.columns_of(table.names)
+        return table.select(columns) if out is None else write_columns(table, columns, out)
+
+    def columns_of(self, names: Sequence[Hashable]) -> Integers:
+        """The positions that `apply` takes from a table with these names, in its order."""
+        found = matching.locate(self._names, names)
+        absent = np.flatnonzero(found < 0).tolist()
+        features = [self.verdicts[column] for column in absent]
+        features = [verdict for verdict in features if verdict.role in ("feature", "keep")]
+        by_position = isinstance(names, range) and found[:1].tolist() != [-1]
+        if by_position and (features or len(names) > len(self)):
+            raise matching.width_error(len(self), len(names))
+        if needed := [verdict.name for verdict in features if not verdict.dropped]:
+            raise matching.absent_columns_error(needed, self._names, names)
+        return matching.output_columns(self._support, found, names)
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """The verdicts as a table, one row to a column.
+
+        Parameters
+        ----------
+        library : {"pandas", "polars", "pyarrow"}, optional
+            By default, the first of them that is installed.
+        """
+        return frames.to_frame(self.verdicts, library)
+
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        return storage.to_json(storage.Stored(self.rows, self.rules, self.verdicts))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the plan as JSON, which holds no cell of the table."""
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(self.to_json().encode())
+
+    @classmethod
+    def from_json(cls, text: str | bytes, source: str = "This text") -> "Plan":
+        """Read what `to_json` wrote. Errors call it `source`."""
+        rows, rules, verdicts = storage.from_json(text, source)
+        support = np.array([not verdict.dropped for verdict in verdicts], np.bool_)
+        return cls(rows, rules, [verdict.name for verdict in verdicts], support, verdicts)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Plan":
+        """Read what `save` wrote."""
+        with explaining("read", Path(path)):
+            text = Path(path).read_bytes()
+        return cls.from_json(text, os.fspath(path))
+
+    def summary(
+        self, limit: int | None = SHOWN_PER_RULE, see_all: str = "see plan.to_frame()"
+    ) -> "Summary":
+        """The printed form, with at most `limit` columns to a rule, or all of them for None."""
+        from colsieve.plan.display import Summary  # Rich is slow to import
+
+        return Summary(self.verdicts, self.rows, limit, see_all)
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex(self._names)
+
+    def __getitem__(self, name: Hashable) -> Verdict:
+        positions = self._index.find([name], "plan[...]").tolist()
+        if len(positions) > 1:
+            raise ColsieveError(
+                f"{len(positions)} columns are called {quoted(name)}. "
+                f"Use plan.verdicts[position]; they stand at {positions}."
+            )
+        verdict: Verdict = self.verdicts[positions[0]]
+        return verdict
+
+    def __contains__(self, name: object) -> bool:
+        return bool(self._index.positions(portable(name)))
+
+    def __iter__(self) -> Iterator[Verdict]:
+        return iter(self.verdicts)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Plan) and self.to_json() == other.to_json()
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def __rich__(self) -> "Summary":
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return self.summary().html()

@@ -1,0 +1,89 @@
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from colsieve.arrays import Integers, Record, Records
+from colsieve.blocks.kinds import Kind
+from colsieve.rules.base import Drops, Finding, Rule
+from colsieve.rules.phrases import one_value
+from colsieve.rules.settings import TIE, check_choice, check_number, steady
+from colsieve.stats.base import Evidence
+from colsieve.stats.counts import ValueCounts
+from colsieve.stats.extremes import Extremes
+from colsieve.wording import beside, setting
+
+_FACT = np.dtype([("flat", np.bool_), ("present", np.int64), ("span", np.float64)])
+
+
+@dataclass(frozen=True, repr=False)
+class Constant(Rule):
+    """Drop a column that has one distinct value.
+
+    Missing counts as a value, so an empty column goes and a "1 or missing" flag stays.
+
+    Parameters
+    ----------
+    ignore_missing : bool, default False
+        Leave missing cells out, so that the "1 or missing" flag goes too.
+    tolerance : float, default 0
+        Numbers whose range is within it count as one value.
+
+    Examples
+    --------
+    >>> import colsieve as cs, numpy as np
+    >>> table = np.array([[7, 1], [7, np.nan], [7, 1]])
+    >>> cs.fit(table, rules=[cs.Constant()]).dropped
+    [0]
+    >>> cs.fit(table, rules=[cs.Constant(ignore_missing=True)]).dropped
+    [0, 1]
+    """
+
+    code = "constant"
+    title = "constant"
+
+    ignore_missing: bool = False
+    tolerance: float = 0
+
+    def check(self) -> None:
+        check_choice(self, "ignore_missing", True, False)
+        check_number(self, "tolerance", "a range of 0 or more, such as 1e-9")
+
+    def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
+        if self.tolerance:
+            numeric = evidence.kinds(columns) != Kind.OTHER
+            facts = np.zeros(len(columns), _FACT)
+            facts[numeric] = self._within_tolerance(evidence, columns[numeric])
+            facts[~numeric] = single_valued(evidence, columns[~numeric])
+        else:
+            facts = single_valued(evidence, columns)
+        present = facts["present"]
+        drop = facts["flat"] & (self.ignore_missing | (present == 0) | (present == evidence.rows))
+        return Drops(columns[drop], facts[drop])
+
+    def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
+        span = steady(fact["span"])
+        reason = one_value(int(fact["present"]), rows)
+        if span:
+            reason = (
+                f"its values span {beside(min(span, self.tolerance), self.tolerance)}, "
+                f"within the tolerance of {setting(self.tolerance)}"
+            )
+        return Finding(reason, span, self.tolerance)
+
+    def _within_tolerance(self, evidence: Evidence, columns: Integers) -> Records:
+        widest = self.tolerance * (1 + TIE)
+        extremes = evidence.gather(Extremes(widest), columns)
+        facts = np.empty(len(columns), _FACT)
+        facts["flat"] = extremes["span"] <= widest
+        facts["present"], facts["span"] = extremes["present"], extremes["span"]
+        return facts
+
+
+def single_valued(evidence: Evidence, columns: Integers) -> Records:
+    """Whether each column is `flat`, with at most one value, and if so how often it is `present`."""
+    counts = evidence.gather(ValueCounts(evidence.rows, max_distinct=1), columns)
+    facts = np.zeros(len(columns), _FACT)
+    facts["flat"] = ~counts["settled"] & (counts["distinct"] <= 1)
+    facts["present"] = counts["first"]
+    return facts

@@ -1,0 +1,51 @@
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from colsieve.arrays import Integers, Record
+from colsieve.rules.base import Drops, Finding, Rule
+from colsieve.rules.phrases import rows_hold
+from colsieve.rules.settings import check_number, exactly
+from colsieve.stats.base import Evidence
+from colsieve.stats.missing import Presence
+from colsieve.wording import setting
+
+
+@dataclass(frozen=True, repr=False)
+class Missing(Rule):
+    """Drop a column in which more than `threshold` of the rows are missing.
+
+    Parameters
+    ----------
+    threshold : float, default 0.95
+        A share from 0 to 1. A column exactly at it stays.
+
+    Examples
+    --------
+    >>> import colsieve as cs, numpy as np
+    >>> table = np.array([[1, np.nan], [np.nan, np.nan], [3, 5], [np.nan, np.nan]])
+    >>> cs.fit(table, rules=[cs.Missing(0.5)])[1].reason
+    '75% of 4 rows are missing, over the limit of 50%'
+    """
+
+    code = "missing"
+    title = "mostly missing"
+
+    threshold: float = 0.95
+
+    def check(self) -> None:
+        check_number(self, "threshold", "a share from 0 to 1, such as 0.4 for 40%", high=1)
+
+    def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
+        enough = evidence.rows - math.floor(exactly(self.threshold) * evidence.rows)
+        presence = evidence.gather(Presence(enough), columns)
+        drop = presence["present"] < enough
+        return Drops(columns[drop], presence[drop])
+
+    def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
+        missing = rows - int(fact["present"])
+        reason = (
+            f"{rows_hold(missing, rows, missing=True, limit=self.threshold)}, "
+            f"over the limit of {setting(100 * self.threshold)}%"
+        )
+        return Finding(reason, missing / rows, self.threshold)

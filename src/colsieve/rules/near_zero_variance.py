@@ -1,0 +1,79 @@
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from colsieve.arrays import Integers, Record
+from colsieve.blocks.kinds import Kind
+from colsieve.rules.base import Drops, Finding, Rule
+from colsieve.rules.phrases import one_value, rows_hold
+from colsieve.rules.settings import TIE, check_number, exactly
+from colsieve.stats.base import Evidence
+from colsieve.stats.counts import ValueCounts
+from colsieve.stats.distinct import DistinctFloor
+from colsieve.wording import beside
+
+
+@dataclass(frozen=True, repr=False)
+class NearZeroVariance(Rule):
+    """Drop a column, of any type, that has few values of which one dominates: caret's rule.
+
+    A column with at most one value goes too. Missing cells are left out of the counts, but are
+    among the rows.
+
+    Parameters
+    ----------
+    freq_cut : float, default 19
+        The commonest value must be more than this many times as common as the next.
+    unique_cut : float, default 10
+        The distinct values must number at most this percentage of the rows.
+
+    Examples
+    --------
+    >>> import colsieve as cs, numpy as np
+    >>> table = np.array([[0]] * 96 + [[1]] * 4)
+    >>> cs.fit(table, rules=[cs.NearZeroVariance()])[0].reason
+    '96% of 100 rows hold one value; it is 24 times as common as the next'
+    """
+
+    code = "near_zero_variance"
+    title = "near-zero variance"
+
+    freq_cut: float = 19
+    unique_cut: float = 10
+
+    def check(self) -> None:
+        check_number(self, "freq_cut", "a ratio of 1 or more, such as 19 for 95 to 5", low=1)
+        check_number(self, "unique_cut", "a percentage from 0 to 100, such as 10", high=100)
+
+    def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
+        rows = evidence.rows
+        most = max(1, math.floor(exactly(self.unique_cut) * rows / 100))
+        columns = _without_diverse(evidence, columns, most)
+        statistic = ValueCounts(rows, max_distinct=most, min_ratio=self.freq_cut * (1 - TIE))
+        counts = evidence.gather(statistic, columns)
+        few = ~counts["settled"] & (counts["distinct"] <= most)
+        columns, counts = columns[few], counts[few]
+        # As Python's integers, which cannot overflow. With one value, `second` is 0.
+        first, second = counts["first"].astype(object), counts["second"].astype(object)
+        cut = exactly(self.freq_cut)
+        drop = (first * cut.denominator > second * cut.numerator) | (counts["distinct"] == 0)
+        return Drops(columns[drop], counts[drop])
+
+    def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
+        first, second = int(fact["first"]), int(fact["second"])
+        if second == 0:
+            return Finding(one_value(first, rows), None, self.freq_cut)
+        ratio = beside(first / second, self.freq_cut)
+        reason = f"{rows_hold(first, rows)}; it is {ratio} times as common as the next"
+        return Finding(reason, first / second, self.freq_cut)
+
+
+def _without_diverse(evidence: Evidence, columns: Integers, most: int) -> Integers:
+    """Less the columns that a cheap bound shows to have more than `most` distinct values."""
+    if evidence.sparse:  # a bitmap for each column would outweigh its stored cells
+        return columns
+    screened = np.flatnonzero(evidence.kinds(columns) == Kind.NUMBER)
+    floors = evidence.gather(DistinctFloor(evidence.rows, most), columns[screened])
+    return np.delete(columns, screened[floors["at_least"] > most])

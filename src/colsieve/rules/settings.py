@@ -1,0 +1,56 @@
+"""Checks on a rule's settings, and the two ways in which they are compared with data."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from colsieve.errors import ColsieveError
+from colsieve.wording import series
+
+TIE = 1e-9  # a computed value this near to its threshold, relatively, meets it
+
+
+def exactly(setting: float) -> Fraction:
+    """The decimal that the user typed, so that 95 of 100 meets 0.95."""
+    return Fraction(repr(setting))
+
+
+def steady(value: float) -> float:
+    """Less the last digits, which depend on the order of the rows."""
+    return float(f"{value:.12g}")
+
+
+def check_number(
+    rule: object, field: str, wanted: str, low: float = 0, high: float = math.inf
+) -> None:
+    """Require a finite number within bounds, and store it as a plain float or int."""
+    value: Any = getattr(rule, field)
+    is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    if not (is_number and math.isfinite(value) and low <= value <= high):
+        raise refusal(rule, field, wanted)
+    if isinstance(value, np.floating):
+        value = str(value)  # a float32 0.95 means 0.95
+    object.__setattr__(rule, field, int(value) if isinstance(value, Integral) else float(value))
+
+
+def check_whole_number(rule: object, field: str, wanted: str, low: int = 0) -> None:
+    check_number(rule, field, wanted, low)
+    if not isinstance(getattr(rule, field), int):
+        raise refusal(rule, field, wanted)
+
+
+def check_choice(rule: object, field: str, *choices: str | bool | None) -> None:
+    value = getattr(rule, field)
+    value = value.item() if isinstance(value, np.generic) else value
+    if not any(type(value) is type(choice) and value == choice for choice in choices):
+        raise refusal(rule, field, series([repr(choice) for choice in choices], "or"))
+    object.__setattr__(rule, field, value)
+
+
+def refusal(rule: object, field: str, wanted: str) -> ColsieveError:
+    value = getattr(rule, field)
+    return ColsieveError(f"{type(rule).__name__}'s {field} cannot be {value!r}. Give {wanted}.")

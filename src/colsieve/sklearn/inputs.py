@@ -1,0 +1,21 @@
+"""scikit-learn's checks on input, without the copy to float64 that comes with them."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_array
+
+from colsieve.tables import adapt, as_table
+from colsieve.tables.base import Table
+
+
+def checked_table(X: Any, estimator: Any) -> Table:
+    """Frames as they are. Anything else raises scikit-learn's errors for shape and type."""
+    is_array = isinstance(X, np.ndarray) or sp.issparse(X)
+    if not is_array and (frame := adapt(X)):
+        return frame
+    checked = check_array(
+        X, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=estimator
+    )
+    return as_table(X if is_array else checked)  # `check_array` discards a mask

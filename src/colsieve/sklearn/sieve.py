@@ -1,0 +1,127 @@
+"""A scikit-learn selector for any of colsieve's rules."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import fields, replace
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from colsieve.api import fit
+from colsieve.arrays import Mask
+from colsieve.errors import ColsieveError
+from colsieve.rules import Rule, in_running_order
+from colsieve.sklearn.inputs import checked_table
+from colsieve.wording import series
+
+
+class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Remove useless columns by any rules. A frame comes out as the kind of frame that went in.
+
+    Each rule's settings are nested parameters under its code, so a grid search can set
+    `sieve__variance__threshold`. A second rule of one kind is `variance_2`, and so on.
+
+    Parameters
+    ----------
+    rules : list of Rule, optional
+        By default `Constant()` and `Duplicate()`.
+    keep : list of names, optional
+        Features that are never dropped, and that win against their duplicates.
+    ignore : list of names, optional
+        Columns that are passed through and never looked at.
+    n_jobs : int, optional
+        As for `colsieve.fit`.
+
+    Attributes
+    ----------
+    plan_ : Plan
+        Every column's verdict and reason.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Defined when every feature's name is a string.
+
+    Examples
+    --------
+    >>> from colsieve.sklearn import Sieve
+    >>> sieve = Sieve().fit([[5, 1, 1], [5, 3, 3]])
+    >>> sieve.get_support().tolist()
+    [False, True, False]
+    >>> sieve.plan_[0].reason
+    'all 2 rows hold one value'
+    """
+
+    def __init__(
+        self,
+        rules: Iterable[Rule] | None = None,
+        keep: Iterable[Hashable] | None = None,
+        ignore: Iterable[Hashable] | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.rules = rules
+        self.keep = keep
+        self.ignore = ignore
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Judge the columns of `X`. `y` is ignored."""
+        table = checked_table(X, self)
+        validate_data(self, X, skip_check_array=True)
+        self.plan_ = fit(table, self.rules, keep=self.keep, ignore=self.ignore, n_jobs=self.n_jobs)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """`X` without the dropped columns, its dtypes and index untouched."""
+        check_is_fitted(self)
+        table = checked_table(X, self)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return table.select(self.get_support(indices=True))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params: dict[str, Any] = super().get_params(deep=False)
+        for label, rule in self._labelled_rules().items() if deep else ():
+            for setting in fields(rule):
+                params[f"{label}__{setting.name}"] = getattr(rule, setting.name)
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        nested = {key: params.pop(key) for key in list(params) if "__" in key}
+        super().set_params(**params)
+        rules = self._labelled_rules()
+        for key, value in nested.items():
+            label, _, setting = key.partition("__")
+            known = [name for name in self.get_params() if "__" in name]
+            if key not in known:
+                raise ColsieveError(
+                    f"Invalid parameter {key!r} for this Sieve. Add that rule to `rules`"
+                    + (f", or choose from {series(known, 'or', len(known))}." if known else ".")
+                )
+            if value is not getattr(rules[label], setting):
+                rules[label] = replace(rules[label], **{setting: value})
+                self.rules = list(rules.values())  # a new list: the user's may be shared
+        return self
+
+    def _labelled_rules(self) -> dict[str, Rule]:
+        try:
+            rules = in_running_order(self.rules)
+        except ColsieveError:  # scikit-learn's convention is that only `fit` refuses a parameter
+            return {}
+        seen: Counter[str] = Counter()
+        labelled = {}
+        for rule in rules:
+            seen[rule.code] += 1
+            labelled[rule.code if seen[rule.code] == 1 else f"{rule.code}_{seen[rule.code]}"] = rule
+        return labelled
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.plan_.support
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.sparse = inputs.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,104 @@
+"""scikit-learn's VarianceThreshold, on colsieve's engine."""
+
+import math
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from colsieve.arrays import Mask, Records
+from colsieve.blocks.kinds import Kind
+from colsieve.engine.scanner import Scanner
+from colsieve.errors import ColsieveError
+from colsieve.rules.variance import Variance, gather_moments, variances
+from colsieve.sklearn.inputs import checked_table
+from colsieve.stats.moments import Moments
+from colsieve.tables import as_table
+from colsieve.threads import Threads
+
+
+class ParameterError(ColsieveError, TypeError):
+    """A ValueError and a TypeError, as scikit-learn's error for a bad parameter is."""
+
+
+class VarianceThreshold(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Remove features whose variance is at most `threshold`.
+
+    A replacement for `sklearn.feature_selection.VarianceThreshold`: change the import.
+
+    Parameters
+    ----------
+    threshold : float, default 0.0
+        At 0, exactly the features with one value are removed.
+
+    Attributes
+    ----------
+    variances_ : ndarray of shape (n_features,)
+        The variance of each feature's non-missing values; NaN if it has none.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Defined when every feature's name is a string.
+
+    Examples
+    --------
+    >>> from colsieve.sklearn import VarianceThreshold
+    >>> VarianceThreshold().fit_transform([[5, 1, 0], [5, 3, 0], [5, 3, 1]]).tolist()
+    [[1, 0], [3, 0], [3, 1]]
+    """
+
+    def __init__(self, threshold: float = 0.0) -> None:
+        self.threshold = threshold
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Measure every feature's variance. `y` is ignored."""
+        threshold: Any = self.threshold
+        if not (isinstance(threshold, Real) and 0 <= float(threshold) < math.inf):
+            raise ParameterError(
+                "The 'threshold' parameter of VarianceThreshold must be a float in the range "
+                f"[0.0, inf). Got {threshold!r} instead."
+            )
+        validate_data(self, X, skip_check_array=True)
+        table = checked_table(X, self)
+        columns = np.arange(len(table.names))
+        if not (table.rows and len(columns) and (table.kinds(columns) != Kind.OTHER).all()):
+            table = as_table(self._as_floats(X))
+        with Threads(None) as threads:
+            moments = gather_moments(Scanner(table, threads), columns, Moments())
+        if _may_hold_infinity(moments):
+            self._as_floats(X)
+        self.variances_ = variances(moments)
+        self._varies = moments["varies"].copy()
+        if not self._get_support_mask().any():
+            lone = " (X contains only one sample)" if table.rows == 1 else ""
+            raise ColsieveError(
+                f"No feature in X meets the variance threshold {float(threshold):.5f}{lone}"
+            )
+        return self
+
+    def _as_floats(self, X: Any) -> Any:
+        """scikit-learn's own conversion, for its errors and for its reading of digits in text."""
+        return check_array(
+            X,
+            accept_sparse=("csr", "csc"),
+            dtype=np.float64,
+            ensure_all_finite="allow-nan",
+            estimator=self,
+            input_name="X",
+        )
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return ~Variance(float(self.threshold)).is_low(self.variances_, self._varies)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+def _may_hold_infinity(moments: Records) -> bool:
+    return bool(np.isinf(moments["mean"]).any() or np.isinf(moments["deviation"]).any())

@@ -1,0 +1,74 @@
+"""What the engine needs of a statistic."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+
+from colsieve.arrays import Integers, Records
+from colsieve.blocks.block import Block
+from colsieve.blocks.tiles import new_scratch
+from colsieve.threads import Threads
+
+State = TypeVar("State")
+Result = TypeVar("Result")
+
+
+class Statistic(ABC, Generic[State]):
+    """Block to state, state plus state, state to summary.
+
+    A statistic is given the bounds past which its rule is certain to keep a column. It marks
+    such a column `settled` and reads no more of it, so only the other summaries are complete.
+    """
+
+    summary_type: ClassVar[np.dtype]
+    arithmetic: ClassVar[bool] = False  # needs decimals as numbers, not as labels
+    compares_columns: ClassVar[bool] = False  # needs all of its columns in one block
+
+    @abstractmethod
+    def measure(self, block: Block, threads: Threads) -> State:
+        """The state of each column of one block."""
+
+    @abstractmethod
+    def merge(self, total: State, part: State, at: Integers) -> State:
+        """Add the state of other rows, for the columns `at` of `total`. Uses up both states."""
+
+    @abstractmethod
+    def summarise(self, state: State) -> Records:
+        """One record for each column, with a field `settled`."""
+
+    @abstractmethod
+    def exhaustive(self) -> Self:
+        """The same statistic with no bounds, so that it reads every row."""
+
+
+class Evidence(Protocol):
+    """What a rule may ask of a table."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def sparse(self) -> bool: ...
+
+    def gather(self, statistic: Statistic[Any], columns: Integers) -> Records:
+        """The statistic's summary of each of these columns."""
+
+    def kinds(self, columns: Integers) -> Records:
+        """The `Kind` of each of these columns."""
+
+
+def record_type(**fields: type) -> np.dtype:
+    return np.dtype([*fields.items(), ("settled", np.bool_)], align=True)
+
+
+def down_columns(
+    kernel: Callable[..., Result], block: Block, threads: Threads, *arguments: object
+) -> list[Result]:
+    """Run a kernel that claims whole columns of the block, on as many threads as pay."""
+
+    def run(queue: Integers) -> Result:
+        return kernel(queue, block.layouts, block.columns, new_scratch(), *arguments)
+
+    return threads.share(run, block.width, block.cells)

@@ -1,0 +1,265 @@
+"""Exact counts of a column's values."""
+
+import sys
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats, Integers, Record, Records
+from colsieve.blocks.block import Block, column_records
+from colsieve.blocks.sources import LAYOUT
+from colsieve.blocks.tiles import TILE, next_tile, scramble
+from colsieve.blocks.values import Values, concatenate
+from colsieve.jit import helper, kernel
+from colsieve.stats.base import Statistic, down_columns, record_type
+from colsieve.threads import Threads, claim
+
+# `distinct`, `first` and `second` leave missing cells out; the last two are the largest counts.
+COUNTS = record_type(
+    seen=np.int64, missing=np.int64, distinct=np.int64, first=np.int64, second=np.int64
+)
+ENTRY = np.dtype(
+    [("value", np.float64), ("residue", np.float64), ("times", np.int64), ("column", np.int64)]
+)
+Bounds = tuple[int, int, int, float]
+
+
+class Tally(NamedTuple):
+    summaries: Records
+    entries: Records  # every value of each column that is neither settled nor fully read
+    labels: Values | None
+
+    def values(self) -> Values:
+        pairs = np.column_stack([self.entries["value"], self.entries["residue"]])
+        return Values(pairs) if self.labels is None else replace(self.labels, pairs=pairs)
+
+
+@dataclass(frozen=True)
+class ValueCounts(Statistic[Tally]):
+    """For a table of `rows` rows. Settled once any one of these is certain:
+
+    - there are more than `max_distinct` values;
+    - neither a value nor the missing cells can number `min_first`;
+    - the commonest value cannot be `min_ratio` times as common as the next.
+    """
+
+    summary_type = COUNTS
+
+    rows: int
+    max_distinct: int = sys.maxsize
+    min_first: int = 0
+    min_ratio: float = 0.0
+
+    def measure(self, block: Block, threads: Threads) -> Tally:
+        summaries = np.zeros(block.width, COUNTS)
+        known = np.zeros(0, ENTRY)
+        if block.row_numbers is not None:
+            summaries["seen"] = zeros = block.rows - block.columns["length"]
+            known = np.zeros(np.count_nonzero(zeros), ENTRY)
+            known["column"] = np.flatnonzero(zeros)
+            known["times"] = zeros[zeros > 0]
+        return Tally(summaries, self._count(block, threads, known, summaries), block.values)
+
+    def merge(self, total: Tally, part: Tally, at: Integers) -> Tally:
+        summaries = total.summaries
+        for field in ("seen", "missing", "settled"):
+            summaries[field][at] += part.summaries[field]
+        part.entries["column"] = at[part.entries["column"]]
+        values = concatenate([total.values(), part.values()])
+        known = np.concatenate([total.entries, part.entries])
+        known["value"] = values.pairs[:, 0]
+        known = known.take(np.argsort(known["column"], kind="stable"))
+        no_cells = column_records(0, np.zeros(len(summaries), np.int64), 0)
+        no_rows = Block(0, np.zeros(1, LAYOUT), no_cells, None)
+        return Tally(summaries, self._count(no_rows, Threads(1), known, summaries), values)
+
+    def summarise(self, state: Tally) -> Records:
+        return state.summaries
+
+    def exhaustive(self) -> "ValueCounts":
+        return ValueCounts(self.rows)
+
+    def _count(self, block: Block, threads: Threads, known: Records, summaries: Records) -> Records:
+        """Count the block's cells on top of the `known` entries, which are in column order."""
+        bounds = (self.rows, self.max_distinct, self.min_first, self.min_ratio)
+        per_column = np.bincount(known["column"], minlength=block.width)
+        starts = np.concatenate([[0], np.cumsum(per_column)])
+        room = int(per_column.max()) + min(block.rows, self.max_distinct) + TILE
+        found = down_columns(_count, block, threads, bounds, room, known, starts, summaries)
+        return np.concatenate(found)
+
+
+@helper
+def _add(
+    slots: Array, bits: int, entries: Records, size: int, value: float, residue: float, times: int
+) -> int:
+    """Count a value in a hash table of `2**bits` slots, and return the number of entries.
+
+    A slot holds an entry's position plus one, or 0.
+    """
+    slot = scramble(value, residue) >> np.uint64(64 - bits)
+    while slots[slot] != 0:
+        entry = entries[slots[slot] - np.uint64(1)]
+        if entry.value == value and entry.residue == residue:
+            entry.times += times
+            return size
+        slot = (slot + np.uint64(1)) & np.uint64((1 << bits) - 1)
+    entry = entries[size]
+    entry.value, entry.residue, entry.times = value, residue, times
+    slots[slot] = size + 1
+    return size + 1
+
+
+@helper
+def _make_room(slots: Array, bits: int, entries: Records, size: int, more: int) -> int:
+    """Grow the table if `more` entries might fill half of it, and return its new `bits`."""
+    if 2 * (size + more) <= 1 << bits:
+        return bits
+    while 1 << bits < 4 * (size + more):
+        bits += 1
+    for slot in range(1 << bits):
+        slots[slot] = 0
+    for position in range(size):
+        entry = entries[position]
+        _add(slots, bits, entries, position, entry.value, entry.residue, entry.times)
+    return bits
+
+
+@helper
+def _rank(entries: Records, summary: Record) -> tuple[int, int]:
+    """Note the two largest counts, and return the positions of their entries, or -1."""
+    first = second = 0
+    leader = runner_up = -1
+    for position in range(summary.distinct):
+        times = entries[position].times
+        if times > first:
+            first, second, leader, runner_up = times, first, position, leader
+        elif times > second:
+            second, runner_up = times, position
+    summary.first, summary.second = first, second
+    return leader, runner_up
+
+
+@helper
+def _is_settled(summary: Record, bounds: Bounds) -> bool:
+    rows, max_distinct, min_first, min_ratio = bounds
+    unread = rows - summary.seen
+    settled: bool = (
+        summary.distinct > max_distinct
+        or max(summary.first, summary.missing) + unread < min_first
+        or (summary.second > 0 and summary.first + unread < min_ratio * summary.second)
+    )
+    return settled
+
+
+@helper
+def _pair_at(entries: Records, position: int) -> tuple[float, float]:
+    if position < 0:
+        return np.nan, 0.0
+    return entries[position].value, entries[position].residue
+
+
+@helper
+def _match(
+    values: Floats, residues: Floats, one: tuple[float, float], other: tuple[float, float]
+) -> tuple[int, int, int]:
+    """How many cells equal `one`, equal `other`, and are missing. This loop vectorises."""
+    ones = others = missing = 0
+    for row in range(len(values)):
+        value, residue = values[row], residues[row]
+        ones += (value == one[0]) & (residue == one[1])
+        others += (value == other[0]) & (residue == other[1])
+        missing += value != value
+    return ones, others, missing
+
+
+@helper
+def _count_tile(
+    values: Floats,
+    residues: Floats,
+    slots: Array,
+    bits: int,
+    entries: Records,
+    summary: Record,
+    leaders: tuple[int, int],
+) -> int:
+    """Count one tile, and return the table's new `bits`. Flags never reach the hash table."""
+    count = len(values)
+    common = _pair_at(entries, leaders[0])
+    firsts, seconds, missing = _match(values, residues, common, _pair_at(entries, leaders[1]))
+    summary.seen += count
+    summary.missing += missing
+    covered = firsts + seconds + missing == count
+    if covered and seconds:
+        entries[leaders[1]].times += seconds
+    if firsts and (covered or firsts + missing > count * 7 // 8):
+        entries[leaders[0]].times += firsts
+    else:
+        common = (np.nan, 0.0)  # to skip it below would be a branch that cannot be predicted
+    if not covered:
+        size = summary.distinct
+        bits = _make_room(slots, bits, entries, size, count)
+        for row in range(count):
+            value, residue = values[row], residues[row]
+            if value == value and not (value == common[0] and residue == common[1]):
+                size = _add(slots, bits, entries, size, value, residue, 1)
+        summary.distinct = size
+    return bits
+
+
+@helper
+def _append(stored: Records, used: int, entries: Records, size: int, column: int) -> Records:
+    """Copy a column's entries to after the `used` ones, in a larger array if need be."""
+    target = stored
+    if used + size > len(stored):
+        target = np.empty(2 * (used + size), stored.dtype)
+        for position in range(used):
+            target[position] = stored[position]
+    for position in range(size):
+        entries[position].column = column
+        target[used + position] = entries[position]
+    return target
+
+
+@kernel
+def _count(
+    queue: Integers,
+    layouts: Records,
+    columns: Records,
+    scratch: Floats,
+    bounds: Bounds,
+    room: int,
+    known: Records,
+    starts: Integers,
+    summaries: Records,
+) -> Records:
+    rows, max_distinct = bounds[0], bounds[1]
+    slots, entries = np.empty(8 * room, np.uint32), np.empty(room, known.dtype)
+    unfinished, used = np.empty(0, known.dtype), 0
+    for job in claim(queue):
+        column, summary = columns[job], summaries[job]
+        if summary.settled:
+            continue
+        start = next_ranking = summary.distinct = 0
+        bits = _make_room(slots, 0, entries, 0, starts[job + 1] - starts[job])
+        for position in range(starts[job], starts[job + 1]):
+            old = known[position]
+            summary.distinct = _add(
+                slots, bits, entries, summary.distinct, old.value, old.residue, old.times
+            )
+        leaders = _rank(entries, summary)
+        summary.settled = _is_settled(summary, bounds)
+        while start < column.length and not summary.settled:
+            values, residues = next_tile(layouts[column.layout], column, start, scratch)
+            bits = _count_tile(values, residues, slots, bits, entries, summary, leaders)
+            start += len(values)
+            # Ranking walks every entry, so it waits for rows in proportion.
+            if start >= next_ranking or start == column.length or summary.distinct > max_distinct:
+                next_ranking = start + summary.distinct // 2
+                leaders = _rank(entries, summary)
+                summary.settled = _is_settled(summary, bounds)
+        if not summary.settled and summary.seen < rows:
+            unfinished = _append(unfinished, used, entries, summary.distinct, job)
+            used += summary.distinct
+    return unfinished[:used]

@@ -1,0 +1,90 @@
+"""A lower bound on a numeric column's distinct values, far cheaper than counting them.
+
+Each value sets one bit of a bitmap. Different bits come from different values, so the number of
+set bits never overstates.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats, Integers, Records
+from colsieve.blocks.block import Block
+from colsieve.blocks.tiles import TILE, next_tile, scramble
+from colsieve.jit import kernel
+from colsieve.stats.base import Statistic, down_columns, record_type
+from colsieve.threads import Threads, claim
+
+FLOOR = record_type(at_least=np.int64)
+
+
+@dataclass(frozen=True)
+class DistinctFloor(Statistic[tuple[Records, Array]]):
+    """Settled once the bound passes `goal`, or rises too slowly to do so within `rows` rows.
+
+    Giving up leaves a weaker bound, which is still true.
+    """
+
+    summary_type = FLOOR
+    arithmetic = True
+
+    rows: int
+    goal: int
+    stops: bool = True
+
+    def measure(self, block: Block, threads: Threads) -> tuple[Records, Array]:
+        states = np.zeros(block.width, FLOOR)
+        hash_bits = max(6, (4 * self.goal).bit_length())
+        bitmaps = np.zeros((block.width, 2**hash_bits // 64), np.uint64)
+        bounds = (self.rows, self.goal, self.stops)
+        down_columns(_mark, block, threads, bounds, 64 - hash_bits, bitmaps, states)
+        return states, bitmaps
+
+    def merge(
+        self, total: tuple[Records, Array], part: tuple[Records, Array], at: Integers
+    ) -> tuple[Records, Array]:
+        states, bitmaps = total
+        bitmaps[at] |= part[1]
+        states["at_least"][at] = np.bitwise_count(bitmaps[at]).sum(axis=1)
+        states["settled"][at] |= part[0]["settled"]
+        states["settled"] |= self.stops & (states["at_least"] > self.goal)
+        return total
+
+    def summarise(self, state: tuple[Records, Array]) -> Records:
+        return state[0]
+
+    def exhaustive(self) -> "DistinctFloor":
+        return replace(self, stops=False)
+
+
+@kernel
+def _mark(
+    queue: Integers,
+    layouts: Records,
+    columns: Records,
+    scratch: Floats,
+    bounds: tuple[int, int, bool],
+    shift: int,
+    bitmaps: Array,
+    states: Records,
+) -> None:
+    rows, goal, stops = bounds
+    hashes = np.empty(TILE, np.uint64)
+    one = np.uint64(1)
+    for job in claim(queue):
+        column, state, bitmap = columns[job], states[job], bitmaps[job]
+        start = 0
+        while start < column.length and not state.settled:
+            values, residues = next_tile(layouts[column.layout], column, start, scratch)
+            start += len(values)
+            for row in range(len(values)):  # apart from the marking, so that it vectorises
+                hashes[row] = scramble(values[row], residues[row]) >> np.uint64(shift)
+            fresh = 0
+            for row in range(len(values)):
+                word, place = hashes[row] >> np.uint64(6), hashes[row] & np.uint64(63)
+                bit = (np.uint64(values[row] == values[row]) << place) & ~bitmap[word]
+                bitmap[word] |= bit
+                fresh += np.int64((bit >> place) & one)
+            state.at_least += fresh
+            reachable = state.at_least + fresh * (rows - start) // len(values)
+            state.settled = stops and (state.at_least > goal or reachable <= goal)

@@ -1,0 +1,141 @@
+"""Which columns are equal in every row, proved by comparing them. Nothing is hashed.
+
+Each column is compared with one member of its group up to their first difference. Columns that
+depart at the same row with the same cell form a new group, and go on from that row.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats, Integers, Mask, Records
+from colsieve.blocks.block import Block
+from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch
+from colsieve.jit import helper, kernel
+from colsieve.stats.base import Statistic, record_type
+from colsieve.threads import Threads, claim
+
+GROUP = record_type(group=np.int64)
+
+
+@dataclass(frozen=True)
+class Equality(Statistic[Integers]):
+    """Equal columns get the same group number. Settled once alone in a group."""
+
+    summary_type = GROUP
+    compares_columns = True
+
+    stops: bool = True
+
+    def measure(self, block: Block, threads: Threads) -> Integers:
+        groups = np.zeros(block.width, np.int64)
+        if block.row_numbers is not None:
+            groups = _refine(_number(block.columns["length"]), block.row_numbers, threads)
+        return _refine(groups, block, threads)
+
+    def merge(self, total: Integers, part: Integers, at: Integers) -> Integers:
+        later = np.full(len(total), -1)
+        later[at] = part
+        return _number(total, later)
+
+    def summarise(self, state: Integers) -> Records:
+        summaries = np.empty(len(state), GROUP)
+        summaries["group"] = state
+        summaries["settled"] = self.stops & ~_has_company(state)
+        return summaries
+
+    def exhaustive(self) -> "Equality":
+        return Equality(stops=False)
+
+
+def _number(*keys: Array) -> Integers:
+    """Number the distinct combinations of the keys from 0."""
+    order = np.lexsort(keys)
+    changes = np.zeros(len(order), np.bool_)
+    for key in keys:
+        ordered = key[order]
+        changes[1:] |= ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(changes)
+    return numbers
+
+
+def _has_company(groups: Integers) -> Mask:
+    company: Mask = np.bincount(groups)[groups] > 1
+    return company
+
+
+def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
+    """Split groups of columns of one length until each holds equal columns only."""
+    # As with quicksort's pivot, taking leaders in column order would be quadratic on ordered
+    # input, such as the dummies of a sorted category.
+    pending = np.flatnonzero(_has_company(groups))
+    pending = pending[np.argsort(pending * 0.6180339887498949 % 1)]
+    agreed = np.zeros(block.width, np.int64)  # rows on which a column's group is known to agree
+    while len(pending):
+        leaders = np.empty(groups.max() + 1, np.int64)
+        leaders[groups[pending]] = pending
+        followers = pending[leaders[groups[pending]] != pending]
+        cells = _compare(block, threads, followers, leaders[groups[followers]], agreed)
+        departs = agreed[followers] < block.columns["length"][followers]
+        departed, cells = followers[departs], cells[departs]
+        split = _number(groups[departed], agreed[departed], cells[:, 0], cells[:, 1])
+        groups[departed] = len(leaders) + split
+        pending = departed[_has_company(split)]
+    return groups
+
+
+def _compare(
+    block: Block, threads: Threads, followers: Integers, leaders: Integers, agreed: Integers
+) -> Floats:
+    """Move `agreed` to each follower's first difference, and return its cell there."""
+    cells = np.empty((len(followers), 2))
+
+    def run(queue: Integers) -> None:
+        scratches = new_scratch(), new_scratch()
+        _advance(queue, block.layouts, block.columns, scratches, followers, leaders, agreed, cells)
+
+    threads.share(run, len(followers), block.rows * len(followers))
+    return cells
+
+
+@helper
+def _differ(value: float, residue: float, other: float, other_residue: float) -> bool:
+    present = (value == value) | (other == other)
+    return present & ((value != other) | (residue != other_residue))
+
+
+@kernel
+def _advance(
+    queue: Integers,
+    layouts: Records,
+    columns: Records,
+    scratches: tuple[Floats, Floats],
+    followers: Integers,
+    leaders: Integers,
+    agreed: Integers,
+    cells: Floats,
+) -> None:
+    for job in claim(queue):
+        ours, theirs = columns[followers[job]], columns[leaders[job]]
+        start, count = agreed[followers[job]], FIRST_TILE // 4
+        differences = 0
+        while start < ours.length and differences == 0:
+            count = min(4 * count, TILE, ours.length - start)
+            values, residues, _ = load(layouts[ours.layout], ours.index, start, count, scratches[0])
+            others, other_residues, _ = load(
+                layouts[theirs.layout], theirs.index, start, count, scratches[1]
+            )
+            for row in range(count):
+                differences += _differ(values[row], residues[row], others[row], other_residues[row])
+            if differences == 0:
+                start += count
+                continue
+            row = 0
+            while not _differ(values[row], residues[row], others[row], other_residues[row]):
+                row += 1
+            start += row
+            missing = values[row] != values[row]  # given a pair that no other cell has
+            cells[job, 0] = 0.0 if missing else values[row]
+            cells[job, 1] = np.inf if missing else residues[row]
+        agreed[followers[job]] = start

@@ -1,0 +1,66 @@
+"""How many of a column's cells are not missing."""
+
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from colsieve.arrays import Floats, Integers, Records
+from colsieve.blocks.block import Block
+from colsieve.blocks.sources import Storage
+from colsieve.blocks.tiles import next_tile
+from colsieve.jit import kernel
+from colsieve.stats.base import Statistic, down_columns, record_type
+from colsieve.threads import Threads, claim
+
+PRESENCE = record_type(present=np.int64)
+
+
+@dataclass(frozen=True)
+class Presence(Statistic[Records]):
+    """Settled once `enough` cells are present."""
+
+    summary_type = PRESENCE
+
+    enough: int = sys.maxsize
+
+    def measure(self, block: Block, threads: Threads) -> Records:
+        states = np.zeros(block.width, PRESENCE)
+        states["present"] = block.rows - block.columns["length"]
+        down_columns(_count_present, block, threads, self.enough, states)
+        return states
+
+    def merge(self, total: Records, part: Records, at: Integers) -> Records:
+        total["present"][at] += part["present"]
+        return total
+
+    def summarise(self, state: Records) -> Records:
+        state["settled"] = state["present"] >= self.enough
+        return state
+
+    def exhaustive(self) -> "Presence":
+        return Presence()
+
+
+@kernel
+def _count_present(
+    queue: Integers,
+    layouts: Records,
+    columns: Records,
+    scratch: Floats,
+    enough: int,
+    states: Records,
+) -> None:
+    for job in claim(queue):
+        column, present = columns[job], states[job].present
+        layout = layouts[column.layout]
+        start = 0
+        if layout.storage > Storage.FLOAT32 and layout.mask == 0 and layout.lookup == 0:
+            start = column.length  # plain integers have no way to be missing
+            present += start
+        while start < column.length and present < enough:
+            values, _ = next_tile(layout, column, start, scratch)
+            for row in range(len(values)):
+                present += values[row] == values[row]
+            start += len(values)
+        states[job].present = present

@@ -1,0 +1,37 @@
+"""Arrow tables and record batches."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from colsieve.arrays import Integers
+from colsieve.blocks.encoding import encode_arrow
+from colsieve.blocks.kinds import arrow_kind
+from colsieve.blocks.sources import arrow_in_place, arrow_source
+from colsieve.tables.dense import Copied, DenseTable, InPlace
+
+
+class ArrowTable(DenseTable):
+    def __init__(self, table: pa.Table | pa.RecordBatch) -> None:
+        self._table = table
+        self.names = table.schema.names
+        self.rows = table.num_rows
+
+    def parts(self) -> Iterator[InPlace | Copied]:
+        return (arrow_part(*column) for column in enumerate(self._table.columns))
+
+    def select(self, columns: Integers) -> Any:
+        return self._table.select(columns.tolist())
+
+
+def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Copied:
+    if isinstance(cells, pa.ChunkedArray) and cells.num_chunks == 1:
+        cells = cells.chunk(0)
+    if isinstance(cells, pa.Array) and arrow_in_place(cells.type):
+        return InPlace(position, arrow_source(cells))
+    return Copied(
+        position,
+        lambda: arrow_kind(cells.type),
+        lambda start, stop: encode_arrow(cells.slice(start, stop - start)),
+    )

@@ -1,0 +1,106 @@
+"""pandas data frames.
+
+This module reads `_mgr.blocks`, and a nullable array's `_data` and `_mask`, as PyArrow does. The
+public routes cost 20 microseconds a column, more than most columns take to settle, or a copy.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from colsieve.arrays import Integers
+from colsieve.blocks.encoding import Encoded, encode_categories, encode_numpy, encode_times
+from colsieve.blocks.kinds import Kind, numpy_kind
+from colsieve.blocks.sources import numpy_source
+from colsieve.blocks.values import Tag
+from colsieve.tables.arrow import arrow_part
+from colsieve.tables.base import Table
+from colsieve.tables.dense import Copied, DenseTable, InPlace
+from colsieve.tables.numpy import array_parts, column_part
+
+_NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+
+
+class PandasTable(DenseTable):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+        self.names = frame.columns.tolist()
+        self.rows = len(frame)
+
+    def parts(self) -> Iterator[InPlace | Copied]:
+        for block in self._frame._mgr.blocks:
+            positions, values = block.mgr_locs.as_array, block.values
+            if isinstance(values, np.ndarray):
+                yield from array_parts(positions, values.T)
+            else:
+                columns = values if values.ndim == 2 else [values]
+                yield from map(_extension_part, positions.tolist(), columns)
+
+    def select(self, columns: Integers) -> Any:
+        return self._frame.take(columns, axis=1)
+
+
+def open_frame(frame: pd.DataFrame) -> Table:
+    """A frame of sparse columns that a SciPy matrix holds exactly is read as one."""
+    blocks = frame._mgr.blocks
+    dtype = blocks[0].dtype if blocks else None
+    if not (
+        isinstance(dtype, pd.SparseDtype)
+        and dtype.subtype.kind in "biuf"
+        and dtype.subtype != np.float16
+        and pd.notna(dtype.fill_value)
+        and dtype.fill_value == 0
+        and all(block.dtype == dtype for block in blocks)
+    ):
+        return PandasTable(frame)
+    from colsieve.tables.sparse import SparseTable
+
+    return SparseTable(frame, frame.sparse.to_coo, PandasTable(frame))
+
+
+def _extension_part(position: int, cells: Any) -> InPlace | Copied:
+    if isinstance(cells, _NULLABLE):
+        return column_part(position, cells._data, cells._mask)
+    if isinstance(cells, pd.arrays.ArrowExtensionArray):
+        return arrow_part(position, cells.__arrow_array__())
+    return Copied(position, lambda: _kind(cells), lambda start, stop: _encode(cells[start:stop]))
+
+
+def _kind(cells: Any) -> Kind:
+    return numpy_kind(cells.sp_values) if isinstance(cells, pd.arrays.SparseArray) else Kind.OTHER
+
+
+def _encode(cells: Any) -> Encoded:
+    if isinstance(cells, pd.Categorical):
+        return _encode_categorical(cells)
+    if isinstance(cells, pd.arrays.SparseArray):
+        return _encode_sparse(cells)
+    if isinstance(cells, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
+        zoned = isinstance(cells.dtype, pd.DatetimeTZDtype)
+        return encode_times(np.asarray(cells, cells.dtype.base), tag=Tag.INSTANT if zoned else None)
+    return encode_numpy(np.asarray(cells, object))
+
+
+def _encode_categorical(cells: pd.Categorical) -> Encoded:
+    if len(cells.categories) > len(cells):  # a short stretch should not pay for every label
+        cells = cells.remove_unused_categories()
+    labels = cells.categories.array
+    is_arrow = isinstance(labels, pd.arrays.ArrowExtensionArray)
+    labels = pa.chunked_array(labels.__arrow_array__()).combine_chunks() if is_arrow else labels
+    return encode_categories(numpy_source(cells.codes), labels)
+
+
+def _encode_sparse(cells: pd.arrays.SparseArray) -> Encoded:
+    """One block's worth of cells. pandas' own conversion turns integers beside NaN into floats."""
+    stored = cells.sp_index.to_int_index().indices
+    dense, missing = np.zeros(len(cells), cells.dtype.subtype), None
+    if pd.isna(cells.fill_value):
+        missing = np.ones(len(cells), np.bool_)
+        missing[stored] = False
+    else:
+        dense[:] = cells.fill_value
+    dense[stored] = cells.sp_values
+    return encode_numpy(dense, missing)

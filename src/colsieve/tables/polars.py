@@ -1,0 +1,60 @@
+"""Polars data frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from colsieve.arrays import Array, Integers
+from colsieve.blocks.encoding import Encoded, encode_arrow, encode_numpy
+from colsieve.blocks.kinds import Kind, numpy_kind
+from colsieve.blocks.sources import arrow_source
+from colsieve.tables.dense import Copied, DenseTable, InPlace
+
+_PLAIN = {
+    *(pl.Float64, pl.Float32, pl.Boolean),
+    *(pl.Int8, pl.Int16, pl.Int32, pl.Int64),
+    *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+}
+
+
+class PolarsTable(DenseTable):
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+        self.names = frame.columns
+        self.rows = frame.height
+
+    def parts(self) -> Iterator[InPlace | Copied]:
+        dtypes, chunks = self._frame.dtypes, self._frame.n_chunks("all")
+        for position, column in enumerate(self._frame.get_columns()):
+            if type(dtypes[position]) in _PLAIN and chunks[position] == 1:
+                yield InPlace(position, arrow_source(column.to_arrow()))
+            else:
+                yield _copied(position, column)
+
+    def select(self, columns: Integers) -> Any:
+        return self._frame[:, columns.tolist()]
+
+
+def _copied(position: int, column: pl.Series) -> Copied:
+    dtype = column.dtype
+    wide_integer = dtype.is_integer() and type(dtype) not in _PLAIN
+    beyond_arrow = wide_integer or dtype == pl.Object
+
+    def kind() -> Kind:
+        if dtype == pl.Object:
+            return numpy_kind(_objects(column))
+        if wide_integer or dtype.is_decimal():
+            return Kind.LONG_NUMBER
+        return Kind.NUMBER if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) else Kind.OTHER
+
+    def encode(start: int, stop: int) -> Encoded:
+        cells = column.slice(start, stop - start)
+        return encode_numpy(_objects(cells)) if beyond_arrow else encode_arrow(cells.to_arrow())
+
+    return Copied(position, kind, encode)
+
+
+def _objects(column: pl.Series) -> Array:
+    return np.fromiter(column.to_list(), object, len(column))

@@ -1,0 +1,99 @@
+"""Threads for one call, and the queue from which their kernels claim work.
+
+The pool never outlives the call: a lasting pool hangs after a fork, and Numba's own kills forked
+children.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
+from typing import Self, TypeVar
+
+import numpy as np
+
+from colsieve.arrays import Integers
+from colsieve.errors import ColsieveError
+from colsieve.jit import fetch_and_add, helper
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starting a thread takes about as long as reading this many cells.
+CELLS_PER_THREAD = 400_000
+
+
+class Threads:
+    """At most `n_jobs` threads, the caller's included, started only for work that repays them."""
+
+    def __init__(self, n_jobs: int | None, cells_per_thread: int = CELLS_PER_THREAD) -> None:
+        self._limit = _thread_limit(n_jobs)
+        self._cells_per_thread = cells_per_thread
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown()
+
+    def worth(self, cells: int) -> int:
+        """How many threads a job of this size should have."""
+        return max(1, min(self._limit, cells // self._cells_per_thread))
+
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], cells: int
+    ) -> list[Result]:
+        """Run `task` on each item, and return the results in order."""
+        results: dict[int, Result] = {}
+        waiting = iter(range(len(items)))
+
+        def work() -> None:
+            for position in waiting:
+                results[position] = task(items[position])
+
+        others = []
+        for _ in range(min(self.worth(cells), len(items)) - 1):
+            self._pool = self._pool or ThreadPoolExecutor(self._limit - 1, "colsieve")
+            others.append(self._pool.submit(work))
+        work()
+        for other in others:
+            other.result()
+        return [results[position] for position in range(len(items))]
+
+    def share(self, task: Callable[[Integers], Result], jobs: int, cells: int) -> list[Result]:
+        """Run `task(queue)` once per thread; between them they `claim` each of `jobs` once.
+
+        Early exit makes a job's cost unknown beforehand, so any fixed split would be uneven.
+        """
+        threads = max(1, min(self.worth(cells), jobs))
+        run = 1 + jobs // (128 * threads)
+        queue = np.array([0, jobs, run], np.int64)
+        return self.map(task, [queue] * threads, cells)
+
+
+@helper
+def claim(queue: Integers) -> Iterator[int]:
+    """The jobs that no other thread has taken, a short run at a time."""
+    jobs, run = queue[1], queue[2]
+    first = fetch_and_add(queue, run)
+    while first < jobs:
+        for job in range(first, min(first + run, jobs)):  # noqa: UP028 (Numba has no `yield from`)
+            yield job
+        first = fetch_and_add(queue, run)
+
+
+def _thread_limit(n_jobs: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = cores or 1
+    if n_jobs is None:
+        # joblib and job schedulers tell a worker its share of the cores through this variable.
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        return max(1, min(cores, int(allowed))) if allowed.isdecimal() else cores
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ColsieveError(
+            f"n_jobs cannot be {n_jobs!r}. Give a number of threads, -1 for every core, "
+            "or None to let colsieve choose."
+        )
+    return int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
