@@ -23,7 +23,6 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. Having no Python wrapper, it compiles sooner."""
-    # Unlike `njit`, this does not compile the function again for each literal argument.
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
@@ -51,6 +50,20 @@ def peek(_: Any, address: Any, offset: Any, scalar_type: Any) -> Any:
         return builder.load(builder.bitcast(builder.gep(start, [args[1]]), pointer_type), align=1)
 
     return scalar_type.instance_type(types.int64, types.int64, scalar_type), emit
+
+
+@_operation
+def prefetch(_: Any, address: Any) -> Any:
+    """Ask for the cache line at `address`. Only a hint: any address is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        hint_type = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], hint_type)
+        builder.call(hint, [builder.inttoptr(args[0], pointer), flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.void(types.int64), emit
 
 
 @_operation

@@ -1,6 +1,8 @@
 """Numbers, names and lists as they appear in sentences."""
 
+import io
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -54,3 +56,12 @@ def series(items: Sequence[str], conjunction: str = "and", limit: int = 8) -> st
     if len(items) > limit:
         items = [*items[: limit - 1], f"{len(items) - limit + 1:,} more"]
     return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
+
+
+def plain_text(renderable: Any) -> str:
+    """What Rich would draw, with no colour and no wrapping, so that each line can be searched."""
+    from rich.console import Console
+
+    page = io.StringIO()
+    Console(file=page, width=10_000, color_system=None, force_jupyter=False).print(renderable)
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())

@@ -79,7 +79,8 @@ def encode_categories(codes: Source, labels: Sequence[Any] | pa.Array) -> Encode
         if _is_text(labels.type) and not labels.null_count:
             coded = labels.dictionary_encode()
             values = Values.of_text(coded.dictionary)
-            return Encoded(codes, Values(values.pairs[np.from_dlpack(coded.indices)], values.text))
+            places: Array = np.from_dlpack(coded.indices)
+            return Encoded(codes, Values(values.pairs[places], values.text))
         labels = labels.to_pylist()
     order, values = encode_objects(labels)
     return Encoded(codes, Values(values.pairs[order], values.text, values.objects))

@@ -6,8 +6,8 @@ import numpy as np
 from numba import carray
 
 from colsieve.arrays import Floats, Record
-from colsieve.blocks.sources import Storage
-from colsieve.jit import bits_of, float_pointer, helper, peek
+from colsieve.blocks.sources import Storage, address_of
+from colsieve.jit import bits_of, float_pointer, helper, peek, prefetch
 
 TILE = 1024
 FIRST_TILE = 16  # most columns are settled by their first few rows
@@ -16,15 +16,14 @@ _VALUES, _RESIDUES, _ZEROS = (8 * TILE * part for part in range(3))  # offsets w
 _LOW_BITS = 2**11 - 1  # what a float may lose of a 64-bit integer
 
 
-def new_scratch() -> Floats:
-    """Room for one tile. Each thread needs its own."""
-    return np.zeros(3 * TILE)
+def new_scratch(floats: int = 3 * TILE) -> Floats:
+    """Room for one tile, on a cache line so that no vector straddles two. One to a thread."""
+    room = np.zeros(floats + 8)
+    return room[-address_of(room) % 64 // 8 :][:floats]
 
 
 @helper
-def next_tile(
-    layout: Record, column: Record, start: int, scratch: Floats
-) -> tuple[Floats, Floats]:
+def next_tile(layout: Record, column: Record, start: int, scratch: Floats) -> tuple[Floats, Floats]:
     """The column's cells from row `start`. Tiles grow as the column is read."""
     count = min(FIRST_TILE + 3 * start, TILE, column.length - start)
     values, residues, _ = load(layout, column.index, start, count, scratch)
@@ -39,7 +38,7 @@ def load(
 
     They are valid until `scratch` is next used, and must not be written to.
     """
-    home = np.int64(scratch.ctypes.data)
+    home: Any = np.int64(scratch.ctypes.data)
     values = layout.address + index * layout.pitch + start * layout.step
     plain = True
     if layout.storage != Storage.FLOAT64 or layout.step != 8 or layout.mask != 0:
@@ -52,6 +51,15 @@ def load(
             plain = False
     residues = home + (_ZEROS if plain else _RESIDUES)
     return _floats(values, count), _floats(residues, count), plain
+
+
+@helper
+def announce(layout: Record, index: int, start: int, count: int) -> None:
+    """Start fetching adjacent cells that will be loaded soon, where the processor cannot guess."""
+    first = layout.address + index * layout.pitch + start * layout.step
+    if 0 < layout.step <= 8:
+        for address in range(first, first + count * layout.step, 64):
+            prefetch(address)
 
 
 @helper

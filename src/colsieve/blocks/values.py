@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from colsieve.arrays import Array, Floats
+from colsieve.arrays import Array, Floats, integer_array
 
 
 class Tag:
@@ -60,7 +60,9 @@ def concatenate(parts: Sequence[Values]) -> Values:
         return parts[0]
     pairs = np.concatenate([part.pairs for part in parts])
     texts = [
-        part.text.take(as_arrow(_codes(part, Tag.TEXT))) for part in parts if part.text is not None
+        part.text.take(integer_array(_codes(part, Tag.TEXT)))
+        for part in parts
+        if part.text is not None
     ]
     text = None
     if texts:
@@ -79,11 +81,5 @@ def concatenate(parts: Sequence[Values]) -> Values:
     return Values(pairs, text, list(objects))
 
 
-def as_arrow(integers: Array) -> pa.Array:
-    """Integers as an Arrow array. `pa.array` would import pandas, which takes 0.2 s."""
-    buffer = pa.py_buffer(np.ascontiguousarray(integers, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(integers), [None, buffer])
-
-
 def _codes(values: Values, tag: float) -> Array:
-    return values.pairs[values.pairs[:, 1] == tag, 0].astype(np.int64)
+    return np.asarray(values.pairs[values.pairs[:, 1] == tag, 0], np.int64)

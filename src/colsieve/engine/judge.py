@@ -17,13 +17,18 @@ from colsieve.wording import count
 
 
 def judge(
-    scanner: Scanner, rules: Sequence[Rule], *, target: Any = None, keep: Any = None, ignore: Any = None
+    scanner: Scanner,
+    rules: Sequence[Rule],
+    *,
+    target: Any = None,
+    keep: Any = None,
+    ignore: Any = None,
 ) -> Plan:
     table = scanner.table
     index = NameIndex(table.names)
     roles = np.full(len(table.names), Role.FEATURE, np.int8)
     roles[index.find(as_names(keep), "keep")] = Role.KEEP
-    roles[index.find(as_names(ignore), "ignore")] = Role.IGNORE
+    roles[index.find([*as_names(ignore), *table.row_labels], "ignore")] = Role.IGNORE
     roles[index.find(_target_names(target, table.rows), "target")] = Role.TARGET
     scopes = [_named_scope(rule, index, roles) for rule in rules]
     if table.rows == 0:

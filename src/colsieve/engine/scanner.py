@@ -31,7 +31,7 @@ class Scanner:
 
     table: Table
     threads: Threads
-    pace: Pace = Pace()  # noqa: RUF009 (it is frozen)
+    pace: Pace = Pace()
 
     @property
     def rows(self) -> int:

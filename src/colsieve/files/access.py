@@ -1,5 +1,6 @@
 """Reaching the file system: clear errors, and output that is either whole or absent."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -9,6 +10,13 @@ from pathlib import Path
 
 from colsieve.errors import ColsieveError
 
+_REMEDIES = {
+    errno.ENOENT: "Check the spelling, and that its folder exists",
+    errno.EISDIR: "Give the name of a file",
+    errno.EACCES: "Check its permissions, and that no other program has it open",
+    errno.ENOSPC: "Free some space, or write somewhere else",
+}
+
 
 @contextmanager
 def explaining(action: str, path: Path) -> Iterator[None]:
@@ -16,9 +24,8 @@ def explaining(action: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
-        raise ColsieveError(
-            f"Cannot {action} {path}: {cause.rstrip('.')}. Check the path, and the file if it exists."
-        ) from None
+        remedy = _REMEDIES.get(error.errno or 0, "Check that the file is whole and within reach")
+        raise ColsieveError(f"Cannot {action} {path}: {cause.rstrip('.')}. {remedy}.") from None
 
 
 @contextmanager

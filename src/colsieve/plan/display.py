@@ -1,20 +1,17 @@
 """A plan for people to read: in a terminal, as plain text and in a notebook."""
 
 import html
-import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from colsieve.plan.verdicts import Verdict
 from colsieve.rules import RULES
-from colsieve.wording import count, printable, quoted, series
-
-UNWRAPPED = 10_000  # a width at which no line wraps, so that each verdict can be searched for
+from colsieve.wording import count, plain_text, printable, quoted, series
 
 
 class Section(NamedTuple):
@@ -67,9 +64,7 @@ class Summary:
         return Group(*parts)
 
     def __str__(self) -> str:
-        page = io.StringIO()
-        Console(file=page, width=UNWRAPPED, color_system=None, force_jupyter=False).print(self)
-        return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+        return plain_text(self)
 
     def html(self) -> str:
         def cell(text: str, tag: str = "td", span: int = 1) -> str:

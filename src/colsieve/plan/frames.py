@@ -27,11 +27,15 @@ def to_frame(verdicts: Sequence[Verdict], library: str | None) -> Any:
     if library == "pandas":
         pandas = import_module("pandas")
         columns["partner"] = pandas.Series(columns["partner"], dtype=object)  # 3 is not 3.0
-        return pandas.DataFrame(columns).astype({"dropped": bool, "value": float, "threshold": float})
+        return pandas.DataFrame(columns).astype(
+            {"dropped": bool, "value": float, "threshold": float}
+        )
 
     positional = all(type(name) is int for name in columns["name"])
     types = _TYPES | dict.fromkeys(["name", "partner"], pa.int64() if positional else pa.string())
     for field in () if positional else ("name", "partner"):
         columns[field] = [None if name is None else str(name) for name in columns[field]]
-    table = pa.table(columns, pa.schema((field, types.get(field, pa.string())) for field in _FIELDS))
+    table = pa.table(
+        columns, pa.schema((field, types.get(field, pa.string())) for field in _FIELDS)
+    )
     return import_module("polars").from_arrow(table) if library == "polars" else table

@@ -53,7 +53,9 @@ def from_json(text: str | bytes, source: str) -> Stored:
 
 
 def _lines(items: Iterable[Any]) -> str:
-    lines = ",\n".join(f"    {json.dumps(item, ensure_ascii=False, allow_nan=False)}" for item in items)
+    lines = ",\n".join(
+        f"    {json.dumps(item, ensure_ascii=False, allow_nan=False)}" for item in items
+    )
     # A name may hold a lone surrogate, which UTF-8 cannot but a JSON escape can.
     return f"[\n{lines.encode(errors='backslashreplace').decode()}\n  ]" if lines else "[]"
 

@@ -21,7 +21,7 @@ ROLES = [role.name.lower() for role in Role]
 _KEPT_BECAUSE = {
     Role.FEATURE: "no rule drops it",
     Role.KEEP: "it is listed in keep",
-    Role.IGNORE: "it is listed in ignore, so it was not looked at",
+    Role.IGNORE: "it is ignored, so it was not looked at",
     Role.TARGET: "it is the target",
 }
 
@@ -75,7 +75,9 @@ class Rulings:
             for rule, drops in self._drops
             for position, fact in zip(drops.columns.tolist(), drops.facts, strict=True)
         }
-        for position, (name, role) in enumerate(zip(self._names, self._roles.tolist(), strict=True)):
+        for position, (name, role) in enumerate(
+            zip(self._names, self._roles.tolist(), strict=True)
+        ):
             if position in dropped:
                 rule, fact = dropped[position]
                 reason, value, threshold, partner = rule.explain(fact, self._rows, self._names)

@@ -81,7 +81,7 @@ class Constant(Rule):
 
 
 def single_valued(evidence: Evidence, columns: Integers) -> Records:
-    """Whether each column is `flat`, with at most one value, and if so how often it is `present`."""
+    """Which columns are `flat`, with at most one value, and how often that is `present`."""
     counts = evidence.gather(ValueCounts(evidence.rows, max_distinct=1), columns)
     facts = np.zeros(len(columns), _FACT)
     facts["flat"] = ~counts["settled"] & (counts["distinct"] <= 1)

@@ -80,7 +80,9 @@ class Variance(Rule):
         if present == 0:
             return Finding(f"{one_value(0, rows)}, so it has no variance", None, self.threshold)
         if present <= self.ddof:
-            reason = f"it has {count(present, 'value')}, too few for a variance with ddof={self.ddof}"
+            reason = (
+                f"it has {count(present, 'value')}, too few for a variance with ddof={self.ddof}"
+            )
             return Finding(reason, None, self.threshold)
         if not fact["varies"]:
             return Finding(f"its variance is 0: {one_value(present, rows)}", 0.0, self.threshold)

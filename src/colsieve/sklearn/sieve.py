@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import fields, replace
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -14,6 +15,7 @@ from colsieve.arrays import Mask
 from colsieve.errors import ColsieveError
 from colsieve.rules import Rule, in_running_order
 from colsieve.sklearn.inputs import checked_table
+from colsieve.tables import as_table
 from colsieve.wording import series
 
 
@@ -70,6 +72,7 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         table = checked_table(X, self)
         validate_data(self, X, skip_check_array=True)
         self.plan_ = fit(table, self.rules, keep=self.keep, ignore=self.ignore, n_jobs=self.n_jobs)
+        self._fitted_on_array = isinstance(table.names, range)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -77,6 +80,8 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         table = checked_table(X, self)
         validate_data(self, X, skip_check_array=True, reset=False)
+        if self._fitted_on_array and not isinstance(table.names, range):
+            table = as_table(np.asarray(X))  # the steps that follow were fitted on arrays too
         return table.select(self.get_support(indices=True))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -70,7 +70,6 @@ def _mark(
 ) -> None:
     rows, goal, stops = bounds
     hashes = np.empty(TILE, np.uint64)
-    one = np.uint64(1)
     for job in claim(queue):
         column, state, bitmap = columns[job], states[job], bitmaps[job]
         start = 0
@@ -84,7 +83,7 @@ def _mark(
                 word, place = hashes[row] >> np.uint64(6), hashes[row] & np.uint64(63)
                 bit = (np.uint64(values[row] == values[row]) << place) & ~bitmap[word]
                 bitmap[word] |= bit
-                fresh += np.int64((bit >> place) & one)
+                fresh += bit != 0
             state.at_least += fresh
             reachable = state.at_least + fresh * (rows - start) // len(values)
             state.settled = stops and (state.at_least > goal or reachable <= goal)

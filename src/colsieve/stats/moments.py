@@ -12,7 +12,7 @@ import numpy as np
 
 from colsieve.arrays import Floats, Integers, Record, Records
 from colsieve.blocks.block import Block, transposed
-from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch
+from colsieve.blocks.tiles import FIRST_TILE, TILE, announce, load, new_scratch
 from colsieve.jit import add_in_any_order, helper, kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.threads import Threads, claim
@@ -25,8 +25,11 @@ MOMENTS = record_type(
     varies=np.bool_,  # by equality, whatever the deviation rounds to
 )
 
-# A row-major block is read in rectangles whose running sums stay in the first-level cache.
-_PANEL_COLUMNS, _PANEL_ROWS = 512, 512
+# A row-major block is summed in patches whose sums stay in the first-level cache. With few
+# columns left it is quicker to gather each one's cells.
+_PATCH_ROWS, _PATCH_COLUMNS = 16, 128
+_STRIP_ROWS = 1024
+_FEWEST_ACROSS = 16
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ class Moments(Statistic[Records]):
         states = np.zeros(block.width, MOMENTS)
         indices = np.ascontiguousarray(block.columns["index"])
         layouts = np.concatenate([block.layouts, transposed(block.layouts)])
-        sums = np.empty((5, _PANEL_COLUMNS))
+        # Lines a multiple of 4096 bytes apart would compete for the same places in the cache.
+        sums = new_scratch(5 * ((int(indices.max()) | 511) + 105)).reshape(5, -1)
         _measure_across(layouts, indices, block.rows, new_scratch(), sums, self._bounds, states)
         return states
 
@@ -105,7 +109,10 @@ def _absorb(
         if not (abs(gap) < np.inf and unit < np.inf):
             state.deviation = np.inf
         elif unit > 0:
-            old, new = state.present / (state.present + present), present / (state.present + present)
+            old, new = (
+                state.present / (state.present + present),
+                present / (state.present + present),
+            )
             ours, theirs, between = state.deviation / unit, deviation / unit, gap / unit
             pooled = old * ours * ours + new * theirs * theirs + old * new * between * between
             state.deviation = unit * math.sqrt(pooled)
@@ -158,7 +165,7 @@ def _absorb_tile(state: Record, values: Floats, residues: Floats) -> None:
     if not _absorb_sums(state, pivot, pivot_residue, present, total, squares, distance):
         for row in range(len(values)):
             value = values[row]
-            _absorb(state, np.int64(value == value), value, residues[row], 0.0, False)
+            _absorb(state, 1 if value == value else 0, value, residues[row], 0.0, False)
 
 
 @helper
@@ -166,6 +173,15 @@ def _settle(state: Record, bounds: tuple[float, int]) -> None:
     max_squares, min_present = bounds
     squares = state.deviation * state.deviation * state.present
     state.settled |= state.varies and state.present > min_present and squares >= max_squares
+
+
+@helper
+def _rows_wanted(state: Record, max_squares: float) -> int:
+    """A tile that would settle the column if it went on as it began."""
+    if state.present == 0 and max_squares == max_squares:
+        return FIRST_TILE
+    rows = 1.25 * max_squares / (state.deviation * state.deviation) - state.present
+    return (int(rows) | 31) + 1 if 0 <= rows < TILE else TILE
 
 
 @kernel
@@ -180,30 +196,34 @@ def _measure_down(
 ) -> None:
     for job in claim(queue):
         column, state = columns[job], states[job]
+        soon = columns[min(job + 4, len(columns) - 1)]
+        announce(layouts[soon.layout], soon.index, 0, FIRST_TILE + 8)
         start = 0
         while start < column.length and not state.settled:
-            count = min(FIRST_TILE + 3 * start, TILE, column.length - start)
+            count = min(_rows_wanted(state, bounds[0]), column.length - start)
             values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
             _absorb_tile(state, values, residues)
             _settle(state, bounds)
-            start += count
+            start += len(values)
         _absorb(state, rows - column.length, 0.0, 0.0, 0.0, False)
         _settle(state, bounds)
 
 
 @helper
-def _sum_rows(
-    by_row: Record, left: int, width: int, start: int, stop: int, scratch: Floats, sums: Floats
+def _sum_patch(
+    by_row: Record, top: int, bottom: int, left: int, width: int, scratch: Floats, sums: Floats
 ) -> bool:
-    """The sums of `_absorb_tile` for adjacent columns at once. False if a cell has a residue."""
-    pivots, presents, totals, squares, distances = sums[0], sums[1], sums[2], sums[3], sums[4]
-    for place in range(width):
-        presents[place] = totals[place] = squares[place] = distances[place] = 0.0
-    for row in range(start, stop):
-        values, _, plain = load(by_row, row, left, width, scratch)
+    """The sums of `_absorb_tile`, for adjacent columns at once. False if a cell has a residue."""
+    count = min(_PATCH_COLUMNS, width - left)
+    next_down, next_left = (0, left + count) if left + count < width else (_PATCH_ROWS, 0)
+    pivots, presents = sums[0, left:], sums[1, left:]
+    totals, squares, distances = sums[2, left:], sums[3, left:], sums[4, left:]
+    for row in range(top, bottom):
+        announce(by_row, row + next_down, next_left, min(_PATCH_COLUMNS, width - next_left))
+        values, _, plain = load(by_row, row, left, count, scratch)
         if not plain:
             return False
-        for place in range(width):
+        for place in range(count):
             found = values[place] == values[place]
             offset = values[place] - pivots[place]
             offset = offset if found else 0.0
@@ -211,6 +231,21 @@ def _sum_rows(
             totals[place] += offset
             squares[place] += offset * offset
             distances[place] += abs(offset)
+    return True
+
+
+@helper
+def _sum_strip(
+    by_row: Record, width: int, start: int, stop: int, scratch: Floats, sums: Floats
+) -> bool:
+    for line in range(1, len(sums)):
+        for place in range(width):
+            sums[line, place] = 0.0
+    for top in range(start, stop, _PATCH_ROWS):
+        bottom = min(top + _PATCH_ROWS, stop)
+        for left in range(0, width, _PATCH_COLUMNS):
+            if not _sum_patch(by_row, top, bottom, left, width, scratch, sums):
+                return False
     return True
 
 
@@ -224,39 +259,35 @@ def _measure_across(
     bounds: tuple[float, int],
     states: Records,
 ) -> None:
-    """Read a row-major grid in memory order. `indices` ascend."""
+    """Read a row-major grid in memory order, a strip of rows at a time."""
     by_column, by_row = layouts[0], layouts[1]
     start = 0
     while start < rows:
-        stop = min(start + min(FIRST_TILE + 3 * start, _PANEL_ROWS), rows)
-        first = 0
-        while first < len(indices):
-            left, last, unsettled = indices[first], first, 0
-            while last < len(indices) and 0 <= indices[last] - left < _PANEL_COLUMNS:
-                state = states[last]
+        count = min(FIRST_TILE + 16 * start, _STRIP_ROWS, rows - start)
+        unsettled = width = 0
+        for job in range(len(states)):
+            state = states[job]
+            if not state.settled:
+                unsettled, width = unsettled + 1, max(width, indices[job] + 1)
                 # With no value yet there is no pivot, and NaN makes `_absorb_sums` refuse.
                 usable = state.present > 0 and (state.varies or state.mean_residue == 0)
-                sums[0, indices[last] - left] = state.mean if usable else np.nan
-                unsettled += not state.settled
-                last += 1
-            width = indices[last - 1] - left + 1
-            summed = start > 0 and unsettled >= max(8, width // 8)
-            summed = summed and _sum_rows(by_row, left, width, start, stop, scratch, sums)
-            for job in range(first, last):
-                state, place = states[job], indices[job] - left
-                if state.settled:
-                    continue
-                present = np.int64(sums[1, place]) if summed else 0
-                total, squares, distance = sums[2, place], sums[3, place], sums[4, place]
-                if not (
-                    summed
-                    and _absorb_sums(state, sums[0, place], 0.0, present, total, squares, distance)
-                ):
-                    values, residues, _ = load(by_column, indices[job], start, stop - start, scratch)
-                    _absorb_tile(state, values, residues)
-                _settle(state, bounds)
-            first = last
-        start = stop
+                sums[0, indices[job]] = state.mean if usable else np.nan
+        if unsettled == 0:
+            return
+        summed = start > 0 and unsettled >= _FEWEST_ACROSS + width // 16
+        summed = summed and _sum_strip(by_row, width, start, start + count, scratch, sums)
+        for job in range(len(states)):
+            state, index = states[job], indices[job]
+            if state.settled:
+                continue
+            pivot, present, total, squares, distance = sums[:, index]
+            if not (
+                summed and _absorb_sums(state, pivot, 0.0, int(present), total, squares, distance)
+            ):
+                values, residues, _ = load(by_column, index, start, count, scratch)
+                _absorb_tile(state, values, residues)
+            _settle(state, bounds)
+        start += count
 
 
 @kernel

@@ -17,6 +17,8 @@ class ArrowTable(DenseTable):
         self._table = table
         self.names = table.schema.names
         self.rows = table.num_rows
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        self.row_labels = [name for name in index if name in self.names]
 
     def parts(self) -> Iterator[InPlace | Copied]:
         return (arrow_part(*column) for column in enumerate(self._table.columns))

@@ -17,6 +17,7 @@ class Table(ABC):
     names: Sequence[Hashable]  # a `range` where columns go by position
     rows: int
     sparse = False
+    row_labels: Sequence[Hashable] = ()  # names of columns that hold an index, not features
 
     @abstractmethod
     def kinds(self, columns: Integers) -> Array:

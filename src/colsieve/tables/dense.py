@@ -84,7 +84,9 @@ class DenseTable(Table):
         sources: list[Source] = []
         values = None
         if len(copied):
-            rows = min(rows, max(_FEWEST_ROWS, COPY_BUDGET // _BYTES_PER_COPIED_CELL // len(copied)))
+            rows = min(
+                rows, max(_FEWEST_ROWS, COPY_BUDGET // _BYTES_PER_COPIED_CELL // len(copied))
+            )
             encoded = threads.map(
                 lambda column: self._encode(column, start, start + rows, arithmetic),
                 copied.tolist(),

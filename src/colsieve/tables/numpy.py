@@ -56,7 +56,8 @@ def array_parts(
 
 def column_part(position: int, cells: Array, missing: Array | None = None) -> InPlace | Copied:
     if cells.ndim > 1:  # a structured array's field of fixed-size lists
-        cells, missing = np.fromiter(np.ma.array(cells, mask=missing), object, len(cells)), None
+        lists = cells if missing is None else np.ma.array(cells, mask=missing)
+        cells, missing = np.fromiter(lists, object, len(cells)), None
     if numpy_in_place(cells.dtype):
         return InPlace(position, numpy_source(cells, missing))
 

@@ -68,7 +68,7 @@ class SparseTable(Table):
             budget = int(matrix.indptr[start]) + COPY_BUDGET // _BYTES_PER_COPIED_CELL
             affordable = int(np.searchsorted(matrix.indptr, min(budget, matrix.nnz), "right")) - 1
             matrix = matrix[start : min(stop, max(start + 1, affordable))]
-            if len(columns) < len(self.names):
+            if not np.array_equal(columns, np.arange(len(self.names))):
                 matrix = matrix[:, columns]
             matrix, columns = _tidy(matrix.tocsc()), np.arange(len(columns))
         elif stop - start < self.rows:

@@ -1,0 +1,3 @@
+from colsieve.cli import main
+
+main()

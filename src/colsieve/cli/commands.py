@@ -1,0 +1,96 @@
+"""What each command takes. `actions` does the work."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import colsieve as cs
+from colsieve.cli.flags import ReadFlags, RuleFlags, with_groups
+
+app = typer.Typer(
+    help="Remove a table's useless columns before modelling, and say why each one went.",
+    epilog="Start with:  colsieve scan train.csv",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="CSV, gzipped CSV or Parquet.", show_default=False)
+]
+Output = Annotated[
+    Path,
+    typer.Option(
+        "--output", "-o", metavar="OUT", help="Where to write; its extension picks the format."
+    ),
+]
+SavedPlan = Annotated[
+    Path | None, typer.Option("--plan", metavar="PLAN", help="Save the decision, for `apply`.")
+]
+ListAll = Annotated[
+    bool, typer.Option("--all", metavar=" ", help="List every dropped column, however many.")
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"colsieve {cs.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None: ...
+
+
+@app.command(epilog="Example:  colsieve scan train.csv --near-zero --target price --plan plan.json")
+@with_groups
+def scan(
+    file: File,
+    rules: RuleFlags,
+    reading: ReadFlags,
+    plan: SavedPlan = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", metavar=" ", help="Print the plan as JSON, alone.")
+    ] = False,
+    list_all: ListAll = False,
+) -> None:
+    """Show which columns are useless, and why."""
+    from colsieve.cli import actions
+
+    actions.scan(file, rules, reading, plan, as_json, list_all)
+
+
+@app.command(epilog="Example:  colsieve prune train.csv -o slim.csv --missing 0.4 --ignore id")
+@with_groups
+def prune(
+    file: File,
+    output: Output,
+    rules: RuleFlags,
+    reading: ReadFlags,
+    plan: SavedPlan = None,
+    list_all: ListAll = False,
+) -> None:
+    """Write the table without its useless columns."""
+    from colsieve.cli import actions
+
+    actions.prune(file, output, rules, reading, plan, list_all)
+
+
+@app.command(epilog="Example:  colsieve apply plan.json test.csv -o test_slim.csv")
+@with_groups
+def apply(
+    plan: Annotated[Path, typer.Argument(metavar="PLAN", help="As saved by --plan.")],
+    file: File,
+    output: Output,
+    reading: ReadFlags,
+) -> None:
+    """Drop from later data the columns that a saved plan drops."""
+    from colsieve.cli import actions
+
+    actions.apply(plan, file, output, reading)

@@ -1,0 +1,140 @@
+"""Flags that several commands share, each declared once as a field of a group."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from enum import StrEnum
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import colsieve as cs
+
+if TYPE_CHECKING:
+    from colsieve.files.options import ReadOptions
+
+
+class Scale(StrEnum):
+    MINMAX = "minmax"
+    MEAN = "mean"
+
+
+def _panel(title: str) -> Callable[..., Any]:
+    def option(flag: str, metavar: str | None, description: str) -> Any:
+        return typer.Option(
+            flag,
+            metavar=metavar or " ",
+            help=description,
+            rich_help_panel=title,
+            show_default=False,
+        )
+
+    return option
+
+
+_rule = _panel("Rules (constant and duplicate columns always go)")
+_column = _panel("Columns (repeat a flag for several)")
+_reading = _panel("Reading text (found from the file unless given)")
+
+
+@dataclass
+class RuleFlags:
+    missing: Annotated[
+        float | None, _rule("--missing", "SHARE", "Drop if more than this share is missing: 0.4.")
+    ] = None
+    variance: Annotated[
+        float | None, _rule("--variance", "LIMIT", "Drop numbers with at most this variance: 0.01.")
+    ] = None
+    scale: Annotated[
+        Scale | None,
+        _rule("--scale", "minmax|mean", "Divide --variance by the range or the mean, squared."),
+    ] = None
+    quasi_constant: Annotated[
+        float | None,
+        _rule("--quasi-constant", "SHARE", "Drop if one value fills this share of rows: 0.95."),
+    ] = None
+    near_zero: Annotated[
+        bool, _rule("--near-zero", None, "Drop if there are few values and one dominates.")
+    ] = False
+    ignore_missing: Annotated[
+        bool, _rule("--ignore-missing", None, "Count one value and gaps as constant.")
+    ] = False
+    keep_duplicates: Annotated[
+        bool, _rule("--keep-duplicates", None, "Do not drop duplicate columns.")
+    ] = False
+    target: Annotated[
+        str | None, _column("--target", "COLUMN", "What the model will predict; passed through.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, _column("--ignore", "COLUMN", "Pass through unexamined, as for an id.")
+    ] = None
+    keep: Annotated[
+        list[str] | None, _column("--keep", "COLUMN", "Never drop; it wins against duplicates.")
+    ] = None
+
+    def rules(self) -> "list[cs.Rule]":
+        if self.scale and self.variance is None:
+            raise cs.ColsieveError("--scale only applies to --variance. Add it: --variance 0.01.")
+        rules: list[cs.Rule] = [cs.Constant(ignore_missing=self.ignore_missing)]
+        if self.missing is not None:
+            rules.append(cs.Missing(self.missing))
+        if self.variance is not None:
+            rules.append(cs.Variance(self.variance, self.scale.value if self.scale else None))
+        if self.quasi_constant is not None:
+            rules.append(cs.QuasiConstant(self.quasi_constant))
+        if self.near_zero:
+            rules.append(cs.NearZeroVariance())
+        if not self.keep_duplicates:
+            rules.append(cs.Duplicate())
+        return rules
+
+
+@dataclass
+class ReadFlags:
+    delimiter: Annotated[
+        str | None, _reading("--delimiter", "CHAR", r"What separates the cells; \t for a tab.")
+    ] = None
+    decimal: Annotated[str | None, _reading("--decimal", ".|,", "The decimal mark.")] = None
+    encoding: Annotated[str | None, _reading("--encoding", "NAME", "Such as cp1252.")] = None
+    na: Annotated[
+        list[str] | None,
+        _reading("--na", "TEXT", "Means missing, in place of NA, null, ? and the like."),
+    ] = None
+    skip_rows: Annotated[
+        int | None, _reading("--skip-rows", "N", "How many lines lie above the table.")
+    ] = None
+    no_header: Annotated[
+        bool, _reading("--no-header", None, "The first line is data; call the columns V1, V2...")
+    ] = False
+
+    def options(self) -> "ReadOptions":
+        from colsieve.files.options import ReadOptions
+
+        delimiter = "\t" if self.delimiter == r"\t" else self.delimiter
+        return ReadOptions(
+            delimiter, self.decimal, self.encoding, self.na, self.skip_rows, not self.no_header
+        )
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of a command's dataclass parameters, and pass it the dataclasses."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @wraps(command)
+    def flattened(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{flag.name: values.pop(flag.name) for flag in fields(group)})
+        command(**values)
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    flattened.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flattened

@@ -1,0 +1,41 @@
+"""What a user may say about a file, to override what colsieve finds."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from colsieve.errors import ColsieveError
+
+MISSING_SPELLINGS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    na: Sequence[str] | None = None
+    skip_rows: int | None = None
+    header: bool = True
+
+    def __post_init__(self) -> None:
+        delimiter = self.delimiter
+        if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n\0'):
+            raise ColsieveError(
+                f"The delimiter cannot be {delimiter!r}. Give one ASCII character, such as ';'."
+            )
+        if self.decimal not in (None, ".", ","):
+            raise ColsieveError(f"The decimal mark cannot be {self.decimal!r}. Give '.' or ','.")
+        if (self.skip_rows or 0) < 0:
+            raise ColsieveError(f"Cannot skip {self.skip_rows} rows. Give 0 or more.")
+        try:
+            codecs.decode(b"", self.encoding or "utf-8").encode()
+        except (LookupError, AttributeError):
+            raise ColsieveError(
+                f"There is no text encoding called {self.encoding!r}. Give one of Python's, "
+                "such as utf-8, utf-16 or cp1252."
+            ) from None
+
+    @property
+    def missing(self) -> list[str]:
+        return list(MISSING_SPELLINGS) if self.na is None else ["", *self.na]

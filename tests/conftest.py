@@ -1,0 +1,41 @@
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def pytest_configure():
+    # Numba notices a change to a kernel's own file, but not to a helper that it calls.
+    sources = sorted((ROOT / "src").rglob("*.py"))
+    compiled = [text for path in sources if b"colsieve.jit" in (text := path.read_bytes())]
+    digest = hashlib.sha256(b"".join([*compiled, (ROOT / "src/colsieve/jit.py").read_bytes()]))
+    cache = ROOT / ".pytest_cache" if os.access(ROOT, os.W_OK) else Path(tempfile.mkdtemp())
+    os.environ["NUMBA_CACHE_DIR"] = str(cache / "numba" / digest.hexdigest()[:16])
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public tables and the peers' answers, which the repository does not hold."""
+    folder = Path(os.environ.get("COLSIEVE_DATA", ROOT.parent / "shared" / "data"))
+    if not (folder / "reference").is_dir():
+        pytest.skip("the reference tables are absent; set COLSIEVE_DATA to their folder")
+    return folder
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run the command line in an empty folder, and return its status, output and errors."""
+    from colsieve.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return (stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,142 @@
+"""Text files as people save them: the clean file's result, or a message that names the cause."""
+
+import csv
+import gzip
+import io
+import random
+
+import pyarrow as pa
+import pytest
+
+import colsieve as cs
+from colsieve.files import ReadOptions, open_file
+
+ROWS = [
+    ["code", "town", "country", "weight", "weight_copy", "flag"],
+    ["01", "Málaga", "ES", "1.50", "1.5", "1"],
+    ["02", 'Coruña, "A"', "ES", "20.25", "20.25", ""],
+    ["03", "two\nlines", "ES", "3", "3.0", "1"],
+]
+
+
+def spelt(rows=ROWS, delimiter=",", newline="\n"):
+    page = io.StringIO()
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line, delimiter=delimiter).writerow(row)
+        page.write(line.getvalue().removesuffix("\r\n") + newline)
+    return page.getvalue()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="data[1].csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+def cells(path, **options):
+    return cs.prune(open_file(path, ReadOptions(**options)), rules=[])
+
+
+FORMS = {
+    "CRLF and BOM": spelt(newline="\r\n").encode("utf-8-sig"),
+    "CR": spelt(newline="\r"),
+    "UTF-16 tabs": spelt(delimiter="\t").encode("utf-16"),
+    "pipes": spelt(delimiter="|"),
+    "decimal commas": spelt(delimiter=";").replace(".", ",").encode("cp1252"),
+    "sep line": "sep=;\n" + spelt(delimiter=";"),
+    "title": "Orders, by town\nMarch\n\n" + spelt(),
+    "padded title": "Orders,,,,,\n,,,,,\n" + spelt(),
+    "empty rows": spelt([ROWS[0], [], *ROWS[1:], [""] * 6, [" "]]),
+    "spaces": spelt().replace(",20.25,", ", 20.25 ,"),
+    "other missing": spelt().replace("20.25,\n", "20.25,#N/A\n"),
+    "no last newline": spelt().rstrip(),
+}
+
+
+@pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
+def test_reads_as_the_clean_file(saved, content):
+    assert cells(saved(content)).equals(cells(saved(spelt(), "clean.csv")))
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ("0 0 0.4", [0.0, 0.0, 0.4]),
+        ("+1 -2 ?", [1, -2, None]),
+        ("007 8", ["007", "8"]),
+        ("0x10 8", ["0x10", "8"]),
+        ("None Na NA", ["None", "Na", None]),
+        ("TRUE false", [True, False]),
+        ("1e3 inf", [1000.0, float("inf")]),
+        (f"{2**64 - 1} 1", [2**64 - 1, 1]),
+        (f"{2**64} 1", [f"{2**64}", "1"]),
+        (f"{2**53 + 1} 0.5", [f"{2**53 + 1}", "0.5"]),
+    ],
+)
+def test_a_column_is_typed_from_all_of_its_cells(saved, column, expected):
+    filler = column.split()[0]
+    table = cells(saved("\n".join(["x", *[filler] * 300, *column.split()])))
+    assert table["x"][300:].equals(pa.chunked_array([expected], table["x"].type))
+    assert type(table["x"][300].as_py()) is type(expected[0])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('a,b\n"x\ny",1\n\n1,2,3\n', "line 5 has 3 fields, but the table has 2 columns"),
+        ("a,b,c\n1,2,3\n4,5", "line 3 has 2 fields.*cut off"),
+        ("a,b,c\n1,2,3,4\n5,6,7,8\n", "line 2 has 4 fields"),
+        ('a,b\n1,"x\n2,y\n', "line 2 is never closed"),
+        ("1.5,2\n3,4\n", "line 1 holds numbers.*--no-header"),
+        ("a\tb\n1,234\t5\n", "1,234 on line 2 may mark decimals or thousands"),
+        ("", "it is empty"),
+        ("a,b\n", "no rows"),
+        (b"PK\x03\x04\x00\x00\x81\x8d", "not text"),
+    ],
+)
+def test_refusals(saved, content, message):
+    with pytest.raises(cs.ColsieveError, match=message):
+        cs.fit(saved(content))
+
+
+def test_damaged_gzip_and_parquet(saved):
+    for path in (saved(gzip.compress(spelt().encode())[:-12], "a.csv.gz"), saved("a", "a.parquet")):
+        with pytest.raises(cs.ColsieveError, match="Cannot read"):
+            cs.fit(path)
+
+
+def test_overrides(saved):
+    path = saved("junk:1\n1,5:-9\n2:NA\n".encode("cp500"))
+    options = {"delimiter": ":", "decimal": ",", "encoding": "cp500", "na": ["-9"], "skip_rows": 1}
+    table = cells(path, header=False, **options)
+    assert table.to_pydict() == {"V1": [1.5, 2], "V2": [None, "NA"]}
+
+
+@pytest.mark.parametrize("header", ["0,1,2", ",a,a", ",,x", "x,,"])
+def test_odd_headers_survive(saved, tmp_path, header):
+    path = saved(f"{header}\n1,2,3\n4,5,7\n")
+    cs.fit(path).apply(path, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_kept_cells_keep_their_text_and_the_file_its_dialect(saved, tmp_path, seed):
+    chance = random.Random(seed)
+    texts = ["007", "1.50", "NA", "", " x ", "=1+1", 'say "hi"', "a,b;c", "é\r\nñ", "t\tu|v"]
+    rows = [["n", "flat", "a", "b"]] + [[n, "k", *chance.choices(texts, k=2)] for n in range(30)]
+    dialect = chance.choice(",;\t|"), chance.choice(["\n", "\r\n", "\r"])
+    encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+    path = saved(spelt(rows, *dialect).encode(encoding))
+    cs.fit(path).apply(path, tmp_path / "out.csv")
+    expected = spelt([[row[0], *row[2:]] for row in rows], *dialect).encode(encoding)
+    assert (tmp_path / "out.csv").read_bytes() == expected
+
+
+def test_a_lone_empty_cell_is_not_written_as_a_blank_line(saved, tmp_path):
+    path = saved("a,b\n1,k\n,k\n")
+    cs.fit(path).apply(path, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == 'a\n1\n""\n'
