@@ -11,7 +11,10 @@ import pytest
 
 import colsieve as cs
 
-TABLE = "id,shop,price,cost,rate,seen,y\n007,A,1.50,1.5,0.1,1,0\n008,A,NA,,0.2,,1\n009,A,9,9.0,0.1,1,0\n"
+TABLE = (
+    "id,shop,price,cost,rate,seen,y\n"
+    "007,A,1.50,1.5,0.1,1,0\n008,A,NA,,0.2,,1\n009,A,9,9.0,0.1,1,0\n"
+)
 PRUNED = "id,price,rate,seen,y\n007,1.50,0.1,1,0\n008,NA,0.2,,1\n009,9,0.1,1,0\n"
 
 

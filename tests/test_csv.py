@@ -52,6 +52,7 @@ FORMS = {
     "padded title": "Orders,,,,,\n,,,,,\n" + spelt(),
     "empty rows": spelt([ROWS[0], [], *ROWS[1:], [""] * 6, [" "]]),
     "spaces": spelt().replace(",20.25,", ", 20.25 ,"),
+    "spaces around names": spelt().replace("code,town", "code , town"),
     "other missing": spelt().replace("20.25,\n", "20.25,#N/A\n"),
     "no last newline": spelt().rstrip(),
 }

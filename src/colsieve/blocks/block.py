@@ -1,15 +1,34 @@
 """Some rows of some columns: what a table hands to a statistic."""
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
 from colsieve.arrays import Array, Records
-from colsieve.blocks.sources import LAYOUT
+from colsieve.blocks.sources import LAYOUT, Source
 from colsieve.blocks.values import Values
 
 # A column is number `index` of grid `layout`. It stores `length` cells; any other rows are zeros.
 COLUMN = np.dtype([("layout", np.int64), ("index", np.int64), ("length", np.int64)])
+
+
+class Need(Enum):
+    """What a statistic must know of each cell."""
+
+    IDENTITY = auto()  # which other cells it equals
+    NUMBER = auto()  # its size, so decimals come as numbers and not as labels
+    PRESENCE = auto()  # only whether it is missing, so text need not be encoded
+
+
+@dataclass(frozen=True)
+class CompressedRows:
+    """A whole CSR matrix in which no cell is stored twice."""
+
+    width: int
+    cells: Source
+    column_numbers: Source
+    row_starts: Array
 
 
 @dataclass(frozen=True)

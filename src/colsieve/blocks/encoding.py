@@ -64,7 +64,7 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
         return _encode_arrow_times(cells)
     if pa.types.is_string_view(cells.type):
         cells = cells.cast(pa.large_string())
-    if _is_text(cells.type):
+    if is_text(cells.type):
         coded = cells.dictionary_encode()
         return Encoded(arrow_source(coded.indices), Values.of_text(coded.dictionary))
     if pa.types.is_decimal(cells.type) and cells.type.bit_width >= 128:
@@ -76,7 +76,7 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
 def encode_categories(codes: Source, labels: Sequence[Any] | pa.Array) -> Encoded:
     """Codes that index `labels`, which may repeat or be missing."""
     if isinstance(labels, pa.Array):
-        if _is_text(labels.type) and not labels.null_count:
+        if is_text(labels.type) and not labels.null_count:
             coded = labels.dictionary_encode()
             values = Values.of_text(coded.dictionary)
             places: Array = np.from_dlpack(coded.indices)
@@ -126,7 +126,7 @@ def _encode_arrow_times(cells: pa.Array) -> Encoded:
     return encode_times(times, tag=tag)
 
 
-def _is_text(arrow_type: pa.DataType) -> bool:
+def is_text(arrow_type: pa.DataType) -> bool:
     return bool(pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type))
 
 

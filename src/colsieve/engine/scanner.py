@@ -6,13 +6,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from colsieve.arrays import Array, Integers, Records
-from colsieve.stats.base import Statistic
+from colsieve.stats.base import ReadsCompressedRows, Statistic
 from colsieve.tables.base import Table
 from colsieve.threads import Threads
 
 State = TypeVar("State")
 
-_COPIED_COLUMNS = 32  # scanned together, so that wide tables still get tall blocks
+# Copied columns are scanned in groups, so that a wide table gets tall blocks and a tall one
+# counts only a few columns' values at a time.
+_COLUMNS_PER_GROUP, _CELLS_PER_GROUP = 32, 2**23
 _GROWTH = 4
 
 
@@ -49,15 +51,28 @@ class Scanner:
             statistic = statistic.exhaustive()
         if not len(columns):
             return np.empty(0, statistic.summary_type)
+        if isinstance(statistic, ReadsCompressedRows) and (rows := self.table.compressed_rows()):
+            return statistic.summarise_rows(rows, self.threads).take(columns)
         in_place = self.table.in_place(columns)
         if statistic.compares_columns or self.sparse or in_place.all():
             return self._scan(statistic, columns)
         summaries = np.empty(len(columns), statistic.summary_type)
         copied = np.flatnonzero(~in_place)
-        groups = np.split(copied, range(_COPIED_COLUMNS, len(copied), _COPIED_COLUMNS))
+        size = min(max(2, _CELLS_PER_GROUP // self.rows), _COLUMNS_PER_GROUP)
+        groups = np.split(copied, range(size, len(copied), size))
         for group in filter(len, [np.flatnonzero(in_place), *groups]):
             summaries[group] = self._scan(statistic, columns[group])
         return summaries
+
+    def _next_rows(self, statistic: Statistic[Any], columns: Integers, start: int) -> int:
+        rows = min(self.pace.most_rows, self.rows - start)
+        if self.table.in_place(columns).all() or (self.sparse and statistic.keeps_values):
+            return rows
+        # A kernel can stop part-way through a block but a copy cannot, so copies start small.
+        rows = min(rows, self.pace.first_rows + _GROWTH * start)
+        if statistic.keeps_values:  # merging into a large state is linear only if blocks grow
+            return rows
+        return min(rows, self.table.affordable_rows(columns, start))
 
     def _scan(self, statistic: Statistic[State], columns: Integers) -> Records:
         unsettled = np.arange(len(columns))
@@ -65,10 +80,8 @@ class Scanner:
         total: State | None = None
         start = 0
         while True:
-            limit = self.pace.most_rows
-            if not self.table.in_place(reading).all():  # kernels exit early, but copies cannot
-                limit = min(limit, self.pace.first_rows + _GROWTH * start)
-            block = self.table.read(reading, start, limit, statistic.arithmetic, self.threads)
+            stop = start + self._next_rows(statistic, reading, start)
+            block = self.table.read(reading, start, stop, statistic.need, self.threads)
             state = statistic.measure(block, self.threads)
             total = state if total is None else statistic.merge(total, state, unsettled)
             summaries = statistic.summarise(total)

@@ -31,7 +31,9 @@ class CsvTable(FileTable):
         cells = _without_empty_rows(self._cells)
         columns = [typed(column, options.missing, dialect.decimal) for column in cells.columns]
         how_read = _describe(dialect, encoding, len(self._cells) - len(cells))
-        super().__init__(path, pa.table(columns, dialect.names), how_read)
+        super().__init__(
+            path, pa.table(columns, [name.strip() for name in dialect.names]), how_read
+        )
 
     def as_written(self, columns: Integers) -> pa.Table:
         return self._cells.select(columns.tolist())

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from colsieve.arrays import Integers, Records
-from colsieve.blocks.block import Block
+from colsieve.blocks.block import Block, CompressedRows, Need
 from colsieve.blocks.tiles import new_scratch
 from colsieve.threads import Threads
 
@@ -23,8 +23,13 @@ class Statistic(ABC, Generic[State]):
     """
 
     summary_type: ClassVar[np.dtype]
-    arithmetic: ClassVar[bool] = False  # needs decimals as numbers, not as labels
+    need: ClassVar[Need] = Need.IDENTITY
     compares_columns: ClassVar[bool] = False  # needs all of its columns in one block
+
+    @property
+    def keeps_values(self) -> bool:
+        """Whether the state may grow with the rows, which makes every merge cost as much."""
+        return False
 
     @abstractmethod
     def measure(self, block: Block, threads: Threads) -> State:
@@ -41,6 +46,14 @@ class Statistic(ABC, Generic[State]):
     @abstractmethod
     def exhaustive(self) -> Self:
         """The same statistic with no bounds, so that it reads every row."""
+
+
+class ReadsCompressedRows(ABC):
+    """For a statistic with a quicker way through a CSR matrix than transposing it."""
+
+    @abstractmethod
+    def summarise_rows(self, matrix: CompressedRows, threads: Threads) -> Records:
+        """The summary of every column."""
 
 
 class Evidence(Protocol):

@@ -23,6 +23,7 @@ ENTRY = np.dtype(
     [("value", np.float64), ("residue", np.float64), ("times", np.int64), ("column", np.int64)]
 )
 Bounds = tuple[int, int, int, float]
+_SMALL = 256
 
 
 class Tally(NamedTuple):
@@ -50,6 +51,10 @@ class ValueCounts(Statistic[Tally]):
     max_distinct: int = sys.maxsize
     min_first: int = 0
     min_ratio: float = 0.0
+
+    @property
+    def keeps_values(self) -> bool:
+        return self.max_distinct > 1
 
     def measure(self, block: Block, threads: Threads) -> Tally:
         summaries = np.zeros(block.width, COUNTS)
@@ -175,6 +180,26 @@ def _match(
 
 
 @helper
+def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> bool:
+    """Count a long tile in `shortcut[:_SMALL]`, if every value is a position there."""
+    if len(values) < 2 * _SMALL:
+        return False
+    misfits = 0
+    for row in range(len(values)):
+        value = values[row]
+        fits = (value >= 0) & (value < _SMALL) & (value == np.floor(value)) & (residues[row] == 0)
+        misfits += (value == value) & ~fits
+        shortcut[_SMALL + 1 + row] = np.int32(value if fits else _SMALL)
+    if misfits:
+        return False
+    for number in range(_SMALL + 1):
+        shortcut[number] = 0
+    for row in range(len(values)):
+        shortcut[np.uint64(shortcut[_SMALL + 1 + row])] += 1
+    return True
+
+
+@helper
 def _count_tile(
     values: Floats,
     residues: Floats,
@@ -183,6 +208,7 @@ def _count_tile(
     entries: Records,
     summary: Record,
     leaders: tuple[int, int],
+    shortcut: Array,
 ) -> int:
     """Count one tile, and return the table's new `bits`. Flags never reach the hash table."""
     count = len(values)
@@ -197,14 +223,20 @@ def _count_tile(
         entries[leaders[0]].times += firsts
     else:
         common = (np.nan, 0.0)  # to skip it below would be a branch that cannot be predicted
-    if not covered:
-        size = summary.distinct
-        bits = _make_room(slots, bits, entries, size, count)
+    if covered:
+        return bits
+    size = summary.distinct
+    bits = _make_room(slots, bits, entries, size, count)
+    if common[0] != common[0] and _index_small_integers(values, residues, shortcut):
+        for number in range(_SMALL):
+            if shortcut[number]:
+                size = _add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
+    else:
         for row in range(count):
             value, residue = values[row], residues[row]
             if value == value and not (value == common[0] and residue == common[1]):
                 size = _add(slots, bits, entries, size, value, residue, 1)
-        summary.distinct = size
+    summary.distinct = size
     return bits
 
 
@@ -236,6 +268,7 @@ def _count(
 ) -> Records:
     rows, max_distinct = bounds[0], bounds[1]
     slots, entries = np.empty(8 * room, np.uint32), np.empty(room, known.dtype)
+    shortcut = np.empty(_SMALL + 1 + TILE, np.int32)
     unfinished, used = np.empty(0, known.dtype), 0
     for job in claim(queue):
         column, summary = columns[job], summaries[job]
@@ -252,7 +285,7 @@ def _count(
         summary.settled = _is_settled(summary, bounds)
         while start < column.length and not summary.settled:
             values, residues = next_tile(layouts[column.layout], column, start, scratch)
-            bits = _count_tile(values, residues, slots, bits, entries, summary, leaders)
+            bits = _count_tile(values, residues, slots, bits, entries, summary, leaders, shortcut)
             start += len(values)
             # Ranking walks every entry, so it waits for rows in proportion.
             if start >= next_ranking or start == column.length or summary.distinct > max_distinct:

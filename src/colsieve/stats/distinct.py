@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from colsieve.arrays import Array, Floats, Integers, Records
-from colsieve.blocks.block import Block
+from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import TILE, next_tile, scramble
 from colsieve.jit import kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
@@ -26,7 +26,7 @@ class DistinctFloor(Statistic[tuple[Records, Array]]):
     """
 
     summary_type = FLOOR
-    arithmetic = True
+    need = Need.NUMBER
 
     rows: int
     goal: int

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from colsieve.arrays import Floats, Integers, Record, Records
-from colsieve.blocks.block import Block
+from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import next_tile
 from colsieve.jit import helper, kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
@@ -27,7 +27,7 @@ class Extremes(Statistic[Records]):
     """Settled once the values span more than `max_span`."""
 
     summary_type = EXTREMES
-    arithmetic = True
+    need = Need.NUMBER
 
     max_span: float = math.inf
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from colsieve.arrays import Floats, Integers, Records
-from colsieve.blocks.block import Block
+from colsieve.blocks.block import Block, Need
 from colsieve.blocks.sources import Storage
 from colsieve.blocks.tiles import next_tile
 from colsieve.jit import kernel
@@ -21,6 +21,7 @@ class Presence(Statistic[Records]):
     """Settled once `enough` cells are present."""
 
     summary_type = PRESENCE
+    need = Need.PRESENCE
 
     enough: int = sys.maxsize
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from colsieve.arrays import Integers
-from colsieve.blocks.encoding import encode_arrow
+from colsieve.arrays import Array, Integers
+from colsieve.blocks.encoding import encode_arrow, is_text
 from colsieve.blocks.kinds import arrow_kind
 from colsieve.blocks.sources import arrow_in_place, arrow_source
 from colsieve.tables.dense import Copied, DenseTable, InPlace
@@ -32,8 +33,15 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
         cells = cells.chunk(0)
     if isinstance(cells, pa.Array) and arrow_in_place(cells.type):
         return InPlace(position, arrow_source(cells))
+
+    def missing(start: int, stop: int) -> Array:
+        nulls = cells.slice(start, stop - start).is_null().cast(pa.uint8())
+        whole = nulls.combine_chunks() if isinstance(nulls, pa.ChunkedArray) else nulls
+        return np.from_dlpack(whole).view(np.bool_)
+
     return Copied(
         position,
         lambda: arrow_kind(cells.type),
         lambda start, stop: encode_arrow(cells.slice(start, stop - start)),
+        missing if is_text(cells.type) else None,
     )

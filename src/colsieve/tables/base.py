@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from colsieve.arrays import Array, Integers, Mask
-from colsieve.blocks.block import Block
+from colsieve.blocks.block import Block, CompressedRows, Need
 from colsieve.threads import Threads
 
 COPY_BUDGET = 16 * 2**20  # bytes in one block of columns that cannot be read in place
@@ -28,13 +28,16 @@ class Table(ABC):
         """Which of these columns kernels can read with no copy, however many rows at once."""
 
     @abstractmethod
-    def read(
-        self, columns: Integers, start: int, limit: int, arithmetic: bool, threads: Threads
-    ) -> Block:
-        """The rows from `start`: at least one, at most `limit`, and fewer if copies demand it.
+    def affordable_rows(self, columns: Integers, start: int) -> int:
+        """How many rows from `start` can be read within the `COPY_BUDGET`; at least one."""
 
-        With `arithmetic`, decimals come as numbers and not as labels.
-        """
+    @abstractmethod
+    def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
+        """These rows of these columns."""
+
+    def compressed_rows(self) -> CompressedRows | None:
+        """The table's own arrays, if they are those of a CSR matrix."""
+        return None
 
     @abstractmethod
     def select(self, columns: Integers) -> Any:

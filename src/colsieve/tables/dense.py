@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from colsieve.arrays import Array, Integers, Mask, Records
-from colsieve.blocks.block import Block, column_records, layout_records, skip_rows
+from colsieve.blocks.block import Block, Need, column_records, layout_records, skip_rows
 from colsieve.blocks.encoding import Encoded, share_codes
 from colsieve.blocks.kinds import Kind
-from colsieve.blocks.sources import Source
+from colsieve.blocks.sources import LAYOUT, Source, numpy_source
 from colsieve.errors import ColsieveError
 from colsieve.tables.base import COPY_BUDGET, Table
 from colsieve.threads import Threads
@@ -33,10 +33,11 @@ class Copied(NamedTuple):
     position: int
     kind: Callable[[], Kind]
     encode: Callable[[int, int], Encoded]  # of the rows from start to stop
+    missing: Callable[[int, int], Array] | None = None  # where that is cheaper than encoding
 
 
 class _Parts(NamedTuple):
-    sources: list[Source]
+    owners: list[object]
     layouts: Records
     layout_of: Integers  # -1 for a copied column
     index_of: Integers
@@ -51,18 +52,19 @@ class DenseTable(Table):
     @cached_property
     def _parts(self) -> _Parts:
         layout_of, index_of = np.full(len(self.names), -1), np.zeros(len(self.names), np.int64)
-        sources: list[Source] = []
+        owners: list[object] = []
+        fields: list[int] = []  # flat: a tuple kept for each column sets off the garbage collector
         copied = {}
         for part in self.parts():
             if isinstance(part, Copied):
                 copied[part.position] = part
                 continue
-            layout_of[part.positions] = len(sources)
+            layout_of[part.positions] = len(owners)
             if not isinstance(part.positions, int):
                 index_of[part.positions] = np.arange(len(part.positions))
-            sources.append(part.source)
-        layouts = layout_records([source.layout for source in sources])
-        return _Parts(sources, layouts, layout_of, index_of, copied)
+            owners.append(part.source.owner)
+            fields += part.source.layout
+        return _Parts(owners, np.array(fields, np.int64).view(LAYOUT), layout_of, index_of, copied)
 
     def kinds(self, columns: Integers) -> Array:
         kinds = np.full(len(columns), Kind.NUMBER, np.int8)
@@ -73,22 +75,20 @@ class DenseTable(Table):
     def in_place(self, columns: Integers) -> Mask:
         return self._parts.layout_of[columns] >= 0
 
-    def read(
-        self, columns: Integers, start: int, limit: int, arithmetic: bool, threads: Threads
-    ) -> Block:
-        parts = self._parts
+    def affordable_rows(self, columns: Integers, start: int) -> int:
+        copied = max(1, int(np.count_nonzero(~self.in_place(columns))))
+        return max(_FEWEST_ROWS, COPY_BUDGET // _BYTES_PER_COPIED_CELL // copied)
+
+    def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
+        parts, rows = self._parts, stop - start
         layout_of = parts.layout_of[columns]
         layouts = skip_rows(parts.layouts, start)
         copied = columns[layout_of < 0]
-        rows = min(limit, self.rows - start)
         sources: list[Source] = []
         values = None
         if len(copied):
-            rows = min(
-                rows, max(_FEWEST_ROWS, COPY_BUDGET // _BYTES_PER_COPIED_CELL // len(copied))
-            )
             encoded = threads.map(
-                lambda column: self._encode(column, start, start + rows, arithmetic),
+                lambda column: self._encode(column, start, stop, need),
                 copied.tolist(),
                 _COPY_COST * rows * len(copied),
             )
@@ -96,14 +96,18 @@ class DenseTable(Table):
             layout_of[layout_of < 0] = len(layouts) + np.arange(len(copied))
             layouts = np.concatenate([layouts, layout_records([new.layout for new in sources])])
         records = column_records(layout_of, parts.index_of[columns], rows)
-        return Block(rows, layouts, records, (parts.sources, sources), values)
+        return Block(rows, layouts, records, (parts.owners, sources), values)
 
-    def _encode(self, column: int, start: int, stop: int, arithmetic: bool) -> Encoded:
+    def _encode(self, column: int, start: int, stop: int, need: Need) -> Encoded:
+        part = self._parts.copied[column]
+        if need is Need.PRESENCE and part.missing:
+            missing = part.missing(start, stop)
+            return Encoded(numpy_source(missing, missing))
         try:
-            source, values = self._parts.copied[column].encode(start, stop)
+            source, values = part.encode(start, stop)
         except ColsieveError as error:
             raise ColsieveError(
                 f"Column {quoted(self.names[column])} cannot be compared: {error}. "
                 "Convert it, or list it in `ignore`."
             ) from None
-        return Encoded(source, values.as_numbers() if arithmetic and values else values)
+        return Encoded(source, values.as_numbers() if need is Need.NUMBER and values else values)

@@ -66,7 +66,12 @@ def _extension_part(position: int, cells: Any) -> InPlace | Copied:
         return column_part(position, cells._data, cells._mask)
     if isinstance(cells, pd.arrays.ArrowExtensionArray):
         return arrow_part(position, cells.__arrow_array__())
-    return Copied(position, lambda: _kind(cells), lambda start, stop: _encode(cells[start:stop]))
+    return Copied(
+        position,
+        lambda: _kind(cells),
+        lambda start, stop: _encode(cells[start:stop]),
+        lambda start, stop: np.asarray(cells[start:stop].isna()),
+    )
 
 
 def _kind(cells: Any) -> Kind:

@@ -9,7 +9,7 @@ import polars as pl
 from colsieve.arrays import Array, Integers
 from colsieve.blocks.encoding import Encoded, encode_arrow, encode_numpy
 from colsieve.blocks.kinds import Kind, numpy_kind
-from colsieve.blocks.sources import arrow_source
+from colsieve.blocks.sources import arrow_source, numpy_source
 from colsieve.tables.dense import Copied, DenseTable, InPlace
 
 _PLAIN = {
@@ -26,12 +26,15 @@ class PolarsTable(DenseTable):
         self.rows = frame.height
 
     def parts(self) -> Iterator[InPlace | Copied]:
-        dtypes, chunks = self._frame.dtypes, self._frame.n_chunks("all")
-        for position, column in enumerate(self._frame.get_columns()):
-            if type(dtypes[position]) in _PLAIN and chunks[position] == 1:
-                yield InPlace(position, arrow_source(column.to_arrow()))
-            else:
+        frame = self._frame
+        columns = zip(frame.get_columns(), frame.dtypes, frame.n_chunks("all"), strict=True)
+        for position, (column, dtype, chunks) in enumerate(columns):
+            if type(dtype) not in _PLAIN or chunks > 1:
                 yield _copied(position, column)
+            elif column.has_nulls() or type(dtype) is pl.Boolean:
+                yield InPlace(position, arrow_source(column.to_arrow()))
+            else:  # a view too, and quicker to get
+                yield InPlace(position, numpy_source(column.to_numpy()))
 
     def select(self, columns: Integers) -> Any:
         return self._frame[:, columns.tolist()]
@@ -53,7 +56,11 @@ def _copied(position: int, column: pl.Series) -> Copied:
         cells = column.slice(start, stop - start)
         return encode_numpy(_objects(cells)) if beyond_arrow else encode_arrow(cells.to_arrow())
 
-    return Copied(position, kind, encode)
+    def missing(start: int, stop: int) -> Array:
+        return column.slice(start, stop - start).is_null().to_numpy()
+
+    only_null_is_missing = not (dtype.is_float() or dtype == pl.Object)
+    return Copied(position, kind, encode, missing if only_null_is_missing else None)
 
 
 def _objects(column: pl.Series) -> Array:

@@ -8,10 +8,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from colsieve.arrays import Array, Integers, Mask
-from colsieve.blocks.block import Block, column_records, layout_records
+from colsieve.blocks.block import Block, CompressedRows, Need, column_records, layout_records
 from colsieve.blocks.kinds import Kind
 from colsieve.blocks.sources import numpy_in_place, numpy_source
 from colsieve.errors import ColsieveError
+from colsieve.jit import kernel
 from colsieve.tables.base import COPY_BUDGET, Table
 from colsieve.threads import Threads
 
@@ -60,19 +61,24 @@ class SparseTable(Table):
     def in_place(self, columns: Integers) -> Mask:
         return np.full(len(columns), self._matrix.format == "csc")
 
-    def read(
-        self, columns: Integers, start: int, limit: int, arithmetic: bool, threads: Threads
-    ) -> Block:
-        matrix, stop = self._matrix, min(self.rows, start + limit)
+    def affordable_rows(self, columns: Integers, start: int) -> int:
+        starts = self._matrix.indptr
+        budget = min(int(starts[start]) + COPY_BUDGET // _BYTES_PER_COPIED_CELL, int(starts[-1]))
+        return max(1, int(np.searchsorted(starts, budget, "right")) - 1 - start)
+
+    def compressed_rows(self) -> CompressedRows | None:
+        matrix = self._matrix
+        if matrix.format != "csr" or _has_repeats(matrix.indptr, matrix.indices, len(self.names)):
+            return None
+        cells, numbers = numpy_source(matrix.data), numpy_source(matrix.indices)
+        return CompressedRows(len(self.names), cells, numbers, matrix.indptr)
+
+    def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
+        matrix = self._matrix if stop - start == self.rows else self._matrix[start:stop]
         if matrix.format == "csr":
-            budget = int(matrix.indptr[start]) + COPY_BUDGET // _BYTES_PER_COPIED_CELL
-            affordable = int(np.searchsorted(matrix.indptr, min(budget, matrix.nnz), "right")) - 1
-            matrix = matrix[start : min(stop, max(start + 1, affordable))]
             if not np.array_equal(columns, np.arange(len(self.names))):
                 matrix = matrix[:, columns]
             matrix, columns = _tidy(matrix.tocsc()), np.arange(len(columns))
-        elif stop - start < self.rows:
-            matrix = matrix[start:stop]
 
         starts, rows = matrix.indptr[columns], matrix.shape[0]
         records = column_records(0, starts, matrix.indptr[columns + 1] - starts)
@@ -98,3 +104,19 @@ def _tidy(matrix: Any) -> Any:
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
+
+
+@kernel
+def _has_repeats(row_starts: Array, columns: Array, width: int) -> bool:
+    """SciPy can tell this only of sorted rows, which text vectorizers do not make."""
+    last_row = np.full(width, -1)
+    for row in range(len(row_starts) - 1):
+        stored = columns[row_starts[row] : row_starts[row + 1]]
+        descents = 0
+        for place in range(len(stored) - 1):
+            descents += stored[place + 1] <= stored[place]
+        for place in range(len(stored) if descents else 0):
+            if last_row[stored[place]] == row:
+                return True
+            last_row[stored[place]] = row
+    return False
