@@ -36,10 +36,10 @@ def run(job, forms, with_peers):
     shape = "{:,} x {:,}".format(*forms.array.shape)
     ours = [job.name, shape, *shown(seconds, memory)]
     faults = []
-    if job.small_memory and memory and memory > max(64e6, forms.array.nbytes / 10):
+    if job.memory and memory and memory > job.memory(forms.array.nbytes):
         faults.append(f"missed: {job.name} at {shape} is over its memory budget")
-    if not with_peers:
-        print_row(ours)
+    if not (with_peers and job.peers):
+        print_row(ours + [""] * (len(HEADINGS) - len(ours)))
     for peer in job.peers if with_peers else []:
         their_answer, their_seconds, their_memory = measure(peer.run, forms)
         ratio = their_seconds / seconds

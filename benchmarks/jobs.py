@@ -10,12 +10,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import polars as pl
-from feature_engine.selection import DropConstantFeatures, DropDuplicateFeatures
+from feature_engine.selection import (
+    DropConstantFeatures,
+    DropCorrelatedFeatures,
+    DropDuplicateFeatures,
+)
 from sklearn.feature_selection import VarianceThreshold
 
 import colsieve as cs
 import colsieve.sklearn
 
+VERY_WIDE = (500, 50_000)
 TALL, MEDIUM, WIDE = (1_000_000, 100), (76_020, 370), (2_000, 20_000)
 
 
@@ -30,12 +35,18 @@ class Forms:
         return np.ascontiguousarray(self.array)
 
     @cached_property
+    def gappy(self):
+        absent = np.random.default_rng(0).random(self.array.shape[::-1]).T < 0.05
+        return Forms(np.where(absent, np.nan, self.array))
+
+    @cached_property
     def polars(self):
         return pl.from_numpy(self.array, orient="row").rechunk()
 
     @cached_property
     def pandas(self):
-        return pd.DataFrame(self.array, columns=[str(n) for n in range(self.array.shape[1])])
+        """Named so that feature-engine, which sorts names, walks the columns in order."""
+        return pd.DataFrame(self.array, columns=[f"{n:05}" for n in range(self.array.shape[1])])
 
 
 @dataclass
@@ -51,7 +62,11 @@ class Job:
     shapes: list
     ours: Callable
     peers: list
-    small_memory: bool = False  # should add under 10% of the input or 64 MB, whichever is more
+    memory: Callable | None = None  # the most bytes it should add, given the table's
+
+
+def little(table_bytes):
+    return max(64e6, table_bytes / 10)
 
 
 def fitting(rule):
@@ -94,6 +109,20 @@ def numpy_near_zero(forms):
     return np.flatnonzero([is_near_zero(column) for column in forms.array.T])
 
 
+def walk(matrix):
+    reaches = abs(matrix) >= 0.9
+    dropped = np.zeros(len(matrix), bool)
+    for column in range(len(matrix)):
+        if not dropped[column]:
+            dropped[column + 1 :] |= reaches[column, column + 1 :]
+    return np.flatnonzero(dropped)
+
+
+def numpy_correlated(forms):
+    with np.errstate(invalid="ignore"):
+        return walk(np.corrcoef(forms.array, rowvar=False))
+
+
 JOBS = [
     Job(
         "Variance(0.01)",
@@ -103,7 +132,7 @@ JOBS = [
             Peer("Polars var", polars_variance, 5),
             Peer("scikit-learn", selecting(VarianceThreshold, "array"), 40),
         ],
-        small_memory=True,
+        memory=little,
     ),
     *(
         Job(
@@ -111,7 +140,7 @@ JOBS = [
             [TALL, MEDIUM, WIDE],
             selecting(colsieve.sklearn.VarianceThreshold, form),
             [Peer("scikit-learn", selecting(VarianceThreshold, form), 10)],
-            small_memory=True,
+            memory=little,
         )
         for layout, form in [("column-major", "array"), ("row-major", "row_major")]
     ),
@@ -123,7 +152,7 @@ JOBS = [
             Peer("Polars hashes", polars_hashes, 2),
             Peer("feature-engine", feature_engine(DropDuplicateFeatures()), 100),
         ],
-        small_memory=True,
+        memory=little,
     ),
     Job(
         "QuasiConstant(0.95)",
@@ -144,4 +173,20 @@ JOBS = [
         fitting(cs.NearZeroVariance()),
         [Peer("np.unique", numpy_near_zero, 15)],
     ),
+    Job(
+        "Correlated(0.9)",
+        [MEDIUM],
+        fitting(cs.Correlated(0.9)),
+        [
+            Peer("np.corrcoef", numpy_correlated, 3),
+            Peer("feature-engine", feature_engine(DropCorrelatedFeatures(threshold=0.9)), 200),
+        ],
+    ),
+    Job(
+        "Correlated(0.9), 5% missing",
+        [MEDIUM],
+        lambda forms: fitting(cs.Correlated(0.9))(forms.gappy),
+        [Peer("pandas corr", lambda forms: walk(forms.gappy.pandas.corr().to_numpy()), 20)],
+    ),
+    Job("Correlated(0.9)", [VERY_WIDE], fitting(cs.Correlated(0.9)), [], memory=lambda _: 1e9),
 ]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 
 def median_seconds(call, budget=1.0):
-    """The median of warm runs: as many as fit the budget, and at least three."""
+    """The median of warm runs: as many as fit the budget, and three unless they are very slow."""
     times = []
-    while len(times) < 3 or (sum(times) < budget and len(times) < 200):
+    while sum(times) < (budget if len(times) >= 3 else 5 * budget) and len(times) < 200:
         started = time.perf_counter()
         call()
         times.append(time.perf_counter() - started)

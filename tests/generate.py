@@ -75,4 +75,4 @@ def rules(seed):
         cs.NearZeroVariance(pick([1, 2.5, 19]), pick([0, 10, 10, 100])),
         cs.Duplicate(),
     ]
-    return [[rule] for rule in every] + [chance.sample(every, 4)]
+    return [[rule] for rule in [*every, cs.Duplicate(relabelled=True)]] + [chance.sample(every, 4)]

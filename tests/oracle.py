@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
+from operator import mul
 
 TIE = 1 + Fraction(1, 10**9)
 
@@ -94,13 +95,66 @@ def verdicts(columns, rules, keep=()):
                 numeric = all(map(is_number, present(column)))
                 if position not in dropped and position not in keep and test(rule, column, numeric):
                     dropped[position] = (code, None)
-    if any(rule.code == "duplicate" for rule in rules):
+    for rule in (rule for rule in rules if rule.code == "duplicate"):
         standing = sorted(keep)
         for position, column in enumerate(columns):
             if position not in dropped and position not in keep:
-                twins = [other for other in standing if columns[other] == column]
+                twins = [
+                    other
+                    for other in standing
+                    if columns[other] == column
+                    or (rule.relabelled and is_recoding(columns[other], column))
+                ]
                 if twins:
                     dropped[position] = ("duplicate", twins[0])
                 else:
                     standing.append(position)
     return dropped
+
+
+def is_recoding(column, other):
+    distinct = len(set(column))
+    one_to_one = distinct == len(set(other)) == len(set(zip(column, other, strict=True)))
+    return one_to_one and 2 * distinct <= len(column)
+
+
+def flat_groups(columns, by):
+    """For each column that some group gives fewer than two values, how many groups do."""
+    columns = [[value_of(cell) for cell in column] for column in columns]
+    keys = list(zip(*(columns[position] for position in by), strict=True))
+    found = {}
+    for position, column in enumerate(columns):
+        values = {key: set() for key in keys}
+        for key, cell in zip(keys, column, strict=True):
+            values[key].add(cell)
+        flat = sum(len(cells - {None}) < 2 for cells in values.values())
+        if flat and position not in by:
+            found[position] = flat
+    return found
+
+
+def squared_correlation(column, other):
+    shared = [(x, y) for x, y in zip(column, other, strict=True) if x == x and y == y]
+    x, y = ([Fraction(cell) for cell in side] for side in zip(*shared, strict=True))
+
+    def comoment(a, b):
+        return len(a) * sum(map(mul, a, b)) - sum(a) * sum(b)
+
+    return comoment(x, y) ** 2 / (comoment(x, x) * comoment(y, y))
+
+
+def combinations(columns, intercept):
+    """For each dependent column, the earlier ones that make it up, by Gaussian elimination."""
+    rows, width = len(columns[0]), len(columns)
+    basis, found = [], {}
+    for position, column in [(width, [1] * rows)] * intercept + list(enumerate(columns)):
+        # The cells, and after them the weights of the columns that have gone into them.
+        line = [*map(Fraction, column), *(Fraction(n == position) for n in range(width + 1))]
+        for pivot, earlier in basis:
+            factor = line[pivot] / earlier[pivot]
+            line = [ours - factor * theirs for ours, theirs in zip(line, earlier, strict=True)]
+        if any(line[:rows]):
+            basis.append((next(row for row in range(rows) if line[row]), line))
+        else:
+            found[position] = [n for n in range(position) if line[rows + n]]
+    return found

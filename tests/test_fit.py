@@ -39,7 +39,7 @@ def test_no_rules_drop_nothing():
 def test_target_and_ignored_columns_pass_through_and_are_no_ones_partner():
     assert cs.fit(FRAME, target="id", ignore=["country"]).dropped == ["years", "zero"]
     assert cs.fit(FRAME, ignore="id").kept == ["id", "age", "price"]
-    assert cs.fit(FRAME, target=FRAME["price"]) == cs.fit(FRAME)
+    assert cs.fit(FRAME, target=FRAME["price"]).dropped == cs.fit(FRAME).dropped
 
 
 def test_ignored_columns_are_never_looked_at():

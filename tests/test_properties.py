@@ -7,32 +7,11 @@ import numpy as np
 import pytest
 
 import colsieve as cs
-from colsieve.engine.judge import judge
-from colsieve.engine.scanner import Pace, Scanner
-from colsieve.rules import in_running_order
+from colsieve.engine.scanner import Pace
 from colsieve.tables import as_table
-from colsieve.threads import Threads
 from tests import generate, oracle
 from tests.containers import in_each_container, pandas
-
-
-def fit_at(pace, threads, table, rules, keep=()):
-    table = as_table(table)
-    with Threads(threads, cells_per_thread=1) as pool:
-        keep = [table.names[position] for position in keep]
-        return judge(Scanner(table, pool, pace), in_running_order(rules), keep=keep)
-
-
-def outcomes(plan):
-    """Each dropped position's rule and partner."""
-    return {
-        position: (
-            verdict.rule,
-            None if verdict.partner is None else plan.names.index(verdict.partner),
-        )
-        for position, verdict in enumerate(plan)
-        if verdict.dropped
-    }
+from tests.reading import fit_at, outcomes
 
 
 def reasons(plan):

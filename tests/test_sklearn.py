@@ -20,7 +20,12 @@ import colsieve as cs
 from benchmarks.tables import warehouse
 from colsieve.sklearn import Sieve, VarianceThreshold
 
-SELECTORS = [VarianceThreshold(), Sieve(), Sieve([cs.Variance(1e-6), cs.Missing(), cs.Duplicate()])]
+SELECTORS = [
+    Sieve([cs.NearZeroVariance(), cs.Correlated(0.99, prefer="target")], rescue=True),
+    VarianceThreshold(),
+    Sieve(),
+    Sieve([cs.Variance(1e-6), cs.Missing(), cs.Duplicate()]),
+]
 EXTRA_CHECKS = [
     "check_dataframe_column_names_consistency",
     "check_get_feature_names_out_error",

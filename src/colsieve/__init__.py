@@ -7,10 +7,14 @@ from colsieve.errors import ColsieveError
 
 if TYPE_CHECKING:
     from colsieve.api import fit, prune
+    from colsieve.notes import Note
     from colsieve.plan import Plan, Verdict
     from colsieve.rules import (
         Constant,
+        ConstantInGroup,
+        Correlated,
         Duplicate,
+        LinearCombination,
         Missing,
         NearZeroVariance,
         QuasiConstant,
@@ -22,9 +26,13 @@ __version__ = "0.1.0"
 __all__ = [
     "ColsieveError",
     "Constant",
+    "ConstantInGroup",
+    "Correlated",
     "Duplicate",
+    "LinearCombination",
     "Missing",
     "NearZeroVariance",
+    "Note",
     "Plan",
     "QuasiConstant",
     "Rule",
@@ -34,7 +42,7 @@ __all__ = [
     "prune",
 ]
 
-_HOMES = {"fit": "api", "prune": "api", "Plan": "plan", "Verdict": "plan"}
+_HOMES = {"fit": "api", "prune": "api", "Note": "notes", "Plan": "plan", "Verdict": "plan"}
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 

@@ -18,6 +18,7 @@ def fit(
     target: Any = None,
     keep: Iterable[Hashable] | None = None,
     ignore: Iterable[Hashable] | None = None,
+    rescue: bool = False,
     n_jobs: int | None = None,
 ) -> Plan:
     """Decide which of a table's columns to drop, and why.
@@ -31,11 +32,14 @@ def fit(
         The whole list; they run in a fixed order. By default `Constant()` and `Duplicate()`,
         which lose nothing.
     target : name or vector, optional
-        What the model will predict. A column named here is passed through.
+        What the model will predict. A column named here is passed through. Dropped columns that
+        predict it, and features that equal it, are listed in `Plan.notes`.
     keep : list of names, optional
-        Features that are never dropped, and that win against their duplicates.
+        Features that are never dropped, and that win against their duplicates and correlates.
     ignore : list of names, optional
         Columns, such as ids, that are passed through and never looked at.
+    rescue : bool, default False
+        Keep the columns that a column rule would drop but that predict the target.
     n_jobs : int, optional
         The most threads to use; -1 is one for each core. By default, the cores available when
         the table is large enough to gain.
@@ -55,7 +59,7 @@ def fit(
     ordered = in_running_order(rules)
     with Threads(n_jobs) as threads:
         scanner = Scanner(open_table(data), threads)
-        return judge(scanner, ordered, target=target, keep=keep, ignore=ignore)
+        return judge(scanner, ordered, target=target, keep=keep, ignore=ignore, rescue=rescue)
 
 
 def prune(
@@ -65,6 +69,7 @@ def prune(
     target: Any = None,
     keep: Iterable[Hashable] | None = None,
     ignore: Iterable[Hashable] | None = None,
+    rescue: bool = False,
     n_jobs: int | None = None,
 ) -> Any:
     """Return the table without its useless columns: `fit`, then `Plan.apply`.
@@ -79,4 +84,6 @@ def prune(
     [[1], [2]]
     """
     table = open_table(data)
-    return fit(table, rules, target=target, keep=keep, ignore=ignore, n_jobs=n_jobs).apply(table)
+    return fit(
+        table, rules, target=target, keep=keep, ignore=ignore, rescue=rescue, n_jobs=n_jobs
+    ).apply(table)

@@ -15,24 +15,21 @@ def setting(value: float) -> str:
     return number(value, 12)
 
 
-def beside(value: float, limit: float) -> str:
-    """`value`, with enough digits to show which side of `limit` it is on."""
+def beside(value: float, *limits: float) -> str:
+    """`value`, with enough digits to show which side of each limit it is on."""
     for digits in range(3, 12):
         shown = float(f"{value:.{digits}g}")
-        if (shown > limit, shown < limit) == (value > limit, value < limit):
+        if all(
+            (shown > limit, shown < limit) == (value > limit, value < limit) for limit in limits
+        ):
             return number(value, digits)
     return setting(value)
 
 
 def percent(part: int, whole: int, limit: float | None = None) -> str:
     """A share that is never rounded up to 100%, nor onto or across `limit`."""
-    share = 100 * part / whole
-    edges = [100.0] if limit is None else [100.0, float(f"{100 * limit:.12g}")]
-    for digits in range(3, 13):
-        shown = float(f"{share:.{digits}g}")
-        if all((shown > edge, shown < edge) == (share > edge, share < edge) for edge in edges):
-            break
-    return f"{shown:.12g}%"
+    edges = [] if limit is None else [float(f"{100 * limit:.12g}")]
+    return f"{beside(100 * part / whole, 100, *edges)}%"
 
 
 def count(amount: int, noun: str) -> str:

@@ -6,7 +6,7 @@ from enum import Enum, auto
 import numpy as np
 
 from colsieve.arrays import Array, Records
-from colsieve.blocks.sources import LAYOUT, Source
+from colsieve.blocks.sources import LAYOUT, Source, numpy_source
 from colsieve.blocks.values import Values
 
 # A column is number `index` of grid `layout`. It stores `length` cells; any other rows are zeros.
@@ -54,6 +54,21 @@ class Block:
         columns["length"] = stop - start
         layouts = skip_rows(self.layouts, start)
         return replace(self, rows=stop - start, layouts=layouts, columns=columns)
+
+
+def array_block(array: Array) -> Block:
+    """An array of rows by columns, of a dtype that kernels read in place."""
+    rows, width = array.shape
+    layouts = layout_records([numpy_source(array).layout])
+    return Block(rows, layouts, column_records(0, np.arange(width), rows), array)
+
+
+def side_by_side(left: Block, right: Block) -> Block:
+    """Two dense blocks of numbers, with the same rows, as one."""
+    moved = right.columns.copy()
+    moved["layout"] += len(left.layouts)
+    layouts = np.concatenate([left.layouts, right.layouts])
+    return Block(left.rows, layouts, np.concatenate([left.columns, moved]), (left, right))
 
 
 def column_records(layout: Array | int, index: Array, length: Array | int) -> Records:

@@ -89,9 +89,12 @@ def _fit(file: Path, flags: RuleFlags, reading: ReadFlags) -> tuple[FileTable, P
     table = open_file(file, reading.options())
     index = NameIndex(table.names)
     target = [] if flags.target is None else [flags.target]
-    for flag, names in [("--target", target), ("--keep", flags.keep), ("--ignore", flags.ignore)]:
+    named = {"--target": target, "--keep": flags.keep, "--ignore": flags.ignore}
+    for flag, names in {**named, "--constant-in-group": flags.constant_in_group}.items():
         index.find(names or [], flag)  # so that the message names the flag
-    return table, fit(table, rules, target=flags.target, keep=flags.keep, ignore=flags.ignore)
+    return table, fit(
+        table, rules, target=flags.target, keep=flags.keep, ignore=flags.ignore, rescue=flags.rescue
+    )
 
 
 def _report(table: FileTable, plan: Plan, list_all: bool) -> None:

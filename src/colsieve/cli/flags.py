@@ -3,9 +3,8 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
-from enum import StrEnum
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,11 +12,6 @@ import colsieve as cs
 
 if TYPE_CHECKING:
     from colsieve.files.options import ReadOptions
-
-
-class Scale(StrEnum):
-    MINMAX = "minmax"
-    MEAN = "mean"
 
 
 def _panel(title: str) -> Callable[..., Any]:
@@ -47,7 +41,7 @@ class RuleFlags:
         float | None, _rule("--variance", "LIMIT", "Drop numbers with at most this variance: 0.01.")
     ] = None
     scale: Annotated[
-        Scale | None,
+        Literal["minmax", "mean"] | None,
         _rule("--scale", "minmax|mean", "Divide --variance by the range or the mean, squared."),
     ] = None
     quasi_constant: Annotated[
@@ -56,6 +50,32 @@ class RuleFlags:
     ] = None
     near_zero: Annotated[
         bool, _rule("--near-zero", None, "Drop if there are few values and one dominates.")
+    ] = False
+    constant_in_group: Annotated[
+        list[str] | None,
+        _rule("--constant-in-group", "COLUMN", "Drop if constant in some group of these columns."),
+    ] = None
+    relabelled: Annotated[
+        bool, _rule("--relabelled", None, "Drop one-to-one recodings: a code and its label.")
+    ] = False
+    correlated: Annotated[
+        float | None,
+        _rule("--correlated", "LIMIT", "Drop if this correlated with a kept column: 0.9."),
+    ] = None
+    method: Annotated[
+        Literal["pearson", "spearman", "kendall"] | None,
+        _rule("--method", "NAME", "For --correlated: pearson (default), spearman or kendall."),
+    ] = None
+    prefer: Annotated[
+        Literal["first", "complete", "variance", "target", "least_correlated"] | None,
+        _rule(
+            "--prefer",
+            "ORDER",
+            "Which correlate stays: first (default), complete, variance, target, least_correlated.",
+        ),
+    ] = None
+    linear: Annotated[
+        bool, _rule("--linear", None, "Drop linear combinations, such as totals and last dummies.")
     ] = False
     ignore_missing: Annotated[
         bool, _rule("--ignore-missing", None, "Count one value and gaps as constant.")
@@ -72,21 +92,40 @@ class RuleFlags:
     keep: Annotated[
         list[str] | None, _column("--keep", "COLUMN", "Never drop; it wins against duplicates.")
     ] = None
+    rescue: Annotated[
+        bool, _column("--rescue", None, "Keep what would go but predicts the target.")
+    ] = False
 
     def rules(self) -> "list[cs.Rule]":
-        if self.scale and self.variance is None:
-            raise cs.ColsieveError("--scale only applies to --variance. Add it: --variance 0.01.")
+        for given, flag, other, present in [
+            (self.scale, "--scale", "--variance", self.variance is not None),
+            (self.method, "--method", "--correlated", self.correlated is not None),
+            (self.prefer, "--prefer", "--correlated", self.correlated is not None),
+            (self.prefer == "target", "--prefer target", "--target", self.target is not None),
+            (self.rescue, "--rescue", "--target", self.target is not None),
+        ]:
+            if given and not present:
+                raise cs.ColsieveError(f"{flag} only applies with {other}. Add that too.")
+        if self.relabelled and self.keep_duplicates:
+            raise cs.ColsieveError("--relabelled and --keep-duplicates conflict. Choose one.")
         rules: list[cs.Rule] = [cs.Constant(ignore_missing=self.ignore_missing)]
         if self.missing is not None:
             rules.append(cs.Missing(self.missing))
         if self.variance is not None:
-            rules.append(cs.Variance(self.variance, self.scale.value if self.scale else None))
+            rules.append(cs.Variance(self.variance, self.scale))
         if self.quasi_constant is not None:
             rules.append(cs.QuasiConstant(self.quasi_constant))
         if self.near_zero:
             rules.append(cs.NearZeroVariance())
         if not self.keep_duplicates:
-            rules.append(cs.Duplicate())
+            rules.append(cs.Duplicate(self.relabelled))
+        if self.constant_in_group:
+            rules.append(cs.ConstantInGroup(self.constant_in_group))
+        if self.correlated is not None:
+            method, prefer = self.method or "pearson", self.prefer or "first"
+            rules.append(cs.Correlated(self.correlated, method, prefer))
+        if self.linear:
+            rules.append(cs.LinearCombination())
         return rules
 
 

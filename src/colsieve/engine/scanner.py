@@ -1,12 +1,16 @@
 """Reads a table in rounds, each of only the columns that are still unsettled."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from colsieve.arrays import Array, Integers, Records
+from colsieve.blocks.block import Block, Need
 from colsieve.stats.base import ReadsCompressedRows, Statistic
+from colsieve.stats.evidence import Target
+from colsieve.tables import as_table
 from colsieve.tables.base import Table
 from colsieve.threads import Threads
 
@@ -16,6 +20,7 @@ State = TypeVar("State")
 # counts only a few columns' values at a time.
 _COLUMNS_PER_GROUP, _CELLS_PER_GROUP = 32, 2**23
 _GROWTH = 4
+_DENSE_CELLS, _DENSE_ROWS = 2**21, 2**15
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,11 @@ class Scanner:
     table: Table
     threads: Threads
     pace: Pace = Pace()
+    target: Target | None = None
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return self.table.names
 
     @property
     def rows(self) -> int:
@@ -63,6 +73,30 @@ class Scanner:
         for group in filter(len, [np.flatnonzero(in_place), *groups]):
             summaries[group] = self._scan(statistic, columns[group])
         return summaries
+
+    def dense_blocks(
+        self, columns: Integers, need: Need, start: int = 0, stop: int | None = None
+    ) -> Iterator[tuple[int, Block]]:
+        stop = self.rows if stop is None else min(stop, self.rows)
+        step = min(max(_DENSE_CELLS // len(columns), 16), _DENSE_ROWS, self.pace.most_rows)
+        for first in range(start, stop, step):
+            last = min(first + step, stop)
+            yield first, self.table.read_dense(columns, first, last, need, self.threads)
+
+    def whole_columns(
+        self, columns: Integers, need: Need, rows: int | None = None
+    ) -> Iterator[Block]:
+        rows = min(self.rows, rows or self.rows)
+        at_once = self.sparse or self.table.in_place(columns).all()
+        size = max(1, len(columns) if at_once else _CELLS_PER_GROUP // rows)
+        for first in range(0, len(columns), size):
+            yield self.table.read(columns[first : first + size], 0, rows, need, self.threads)
+
+    def sparse_columns(self, columns: Integers) -> Any:
+        return self.table.sparse_columns(columns)
+
+    def over(self, container: Any) -> "Scanner":
+        return replace(self, table=as_table(container))
 
     def _next_rows(self, statistic: Statistic[Any], columns: Integers, start: int) -> int:
         rows = min(self.pace.most_rows, self.rows - start)

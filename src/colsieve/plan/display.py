@@ -1,7 +1,8 @@
 """A plan for people to read: in a terminal, as plain text and in a notebook."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 from rich.console import Group, RenderableType
@@ -9,22 +10,32 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from colsieve.notes import NOTE_KINDS, Note
 from colsieve.plan.verdicts import Verdict
 from colsieve.rules import RULES
 from colsieve.wording import count, plain_text, printable, quoted, series
+
+_LONGEST_REASON = 300
 
 
 class Section(NamedTuple):
     title: str
     total: int
     lines: list[tuple[str, str]]  # a name and its reason
+    advice: str = ""
+    style: str = "bold yellow"
 
 
 class Summary:
     """The headline, then each rule's columns with their reasons, at most `limit` to a rule."""
 
     def __init__(
-        self, verdicts: Sequence[Verdict], rows: int, limit: int | None, see_all: str
+        self,
+        verdicts: Sequence[Verdict],
+        notes: Sequence[Note],
+        rows: int,
+        limit: int | None,
+        see_all: str,
     ) -> None:
         dropped = [verdict for verdict in verdicts if verdict.dropped]
         columns = count(len(verdicts), "column")
@@ -34,17 +45,29 @@ class Summary:
             else f"Nothing to drop among {columns}"
         )
         self.basis = f"judged on {count(rows, 'row')}"
-        self.sections = []
+        self.sections: list[Section] = []
+        self._see_all = see_all
         for code, rule in RULES.items():
-            if found := [verdict for verdict in dropped if verdict.rule == code]:
-                lines = [(printable(one.name), printable(one.reason)) for one in found[:limit]]
-                if len(found) > len(lines):
-                    lines.append(("...", f"and {len(found) - len(lines):,} more: {see_all}"))
-                self.sections.append(Section(rule.title.capitalize(), len(found), lines))
+            lines = [(verdict.name, verdict.reason) for verdict in dropped if verdict.rule == code]
+            self._add(rule.title.capitalize(), lines, limit)
+        for kind, (title, _, advice) in NOTE_KINDS.items():
+            lines = [(note.column, note.evidence) for note in notes if note.kind == kind]
+            self._add(f"Note: {title}", lines, limit, advice, "bold magenta")
         self.footnotes = []
         for role, label in [("target", "Target"), ("ignore", "Ignored"), ("keep", "Always kept")]:
             if names := [quoted(verdict.name) for verdict in verdicts if verdict.role == role]:
                 self.footnotes.append(f"{label}: {series(names)}")
+
+    def _add(
+        self, title: str, found: list[tuple[Hashable, str]], limit: int | None, *looks: str
+    ) -> None:
+        lines = [(printable(name), printable(text)) for name, text in found[:limit]]
+        if limit is not None:
+            lines = [(name, shorten(text, _LONGEST_REASON)) for name, text in lines]
+        if len(found) > len(lines):
+            lines.append(("...", f"and {len(found) - len(lines):,} more: {self._see_all}"))
+        if found:
+            self.sections.append(Section(title, len(found), lines, *looks))
 
     def __rich__(self) -> RenderableType:
         parts: list[RenderableType] = [
@@ -57,8 +80,10 @@ class Summary:
             grid.add_column(overflow="fold")
             for name, reason in section.lines:
                 grid.add_row(Text(name), Text(reason))
-            title = Text.assemble((section.title, "bold yellow"), (f" ({section.total:,})", "dim"))
+            title = Text.assemble((section.title, section.style), (f" ({section.total:,})", "dim"))
             parts += [Text(), title, Padding(grid, (0, 0, 0, 2), expand=False)]
+            if section.advice:
+                parts.append(Padding(Text(section.advice, "italic"), (0, 0, 0, 2), expand=False))
         if self.footnotes:
             parts += [Text(), *(Text(footnote, "dim") for footnote in self.footnotes)]
         return Group(*parts)
@@ -74,6 +99,7 @@ class Summary:
         for section in self.sections:
             rows.append(cell(f"{section.title} ({section.total:,})", "th", 2))
             rows += [cell(name) + cell(reason) for name, reason in section.lines]
+            rows += [cell(section.advice, span=2)] if section.advice else []
         return (
             # The classes stop notebooks from typesetting a name such as $x_1$.
             '<div class="tex2jax_ignore mathjax_ignore">'

@@ -13,6 +13,7 @@ from colsieve.errors import ColsieveError
 from colsieve.files import open_table, write_columns
 from colsieve.files.access import explaining, replacing
 from colsieve.names import NameIndex, portable
+from colsieve.notes import NOTE_KINDS, Note
 from colsieve.plan import frames, matching, storage
 from colsieve.plan.verdicts import Verdict
 from colsieve.rules import Rule
@@ -36,6 +37,8 @@ class Plan:
         How many rows it was fitted on.
     rules : tuple of Rule
         In the order in which they ran.
+    notes : list of Note
+        Warnings: likely leaks, dropped columns that predict the target, and misleading units.
     """
 
     def __init__(
@@ -45,9 +48,11 @@ class Plan:
         names: Sequence[Hashable],
         support: Mask,
         verdicts: Iterable[Verdict],
+        notes: Iterable[Note],
     ) -> None:
         self.rows = int(rows)
         self.rules = tuple(rules)
+        self.notes = sorted(notes, key=lambda note: list(NOTE_KINDS).index(note.kind))
         self._names, self._support, self._unworded = names, support, verdicts
 
     @property
@@ -97,7 +102,7 @@ class Plan:
         found = matching.locate(self._names, names)
         absent = np.flatnonzero(found < 0).tolist()
         features = [self.verdicts[column] for column in absent]
-        features = [verdict for verdict in features if verdict.role in ("feature", "keep")]
+        features = [verdict for verdict in features if verdict.role not in ("ignore", "target")]
         by_position = isinstance(names, range) and found[:1].tolist() != [-1]
         if by_position and (features or len(names) > len(self)):
             raise matching.width_error(len(self), len(names))
@@ -117,7 +122,7 @@ class Plan:
 
     def to_json(self) -> str:
         """The text that `save` writes."""
-        return storage.to_json(storage.Stored(self.rows, self.rules, self.verdicts))
+        return storage.to_json(storage.Stored(self.rows, self.rules, self.verdicts, self.notes))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the plan as JSON, which holds no cell of the table."""
@@ -127,9 +132,9 @@ class Plan:
     @classmethod
     def from_json(cls, text: str | bytes, source: str = "This text") -> "Plan":
         """Read what `to_json` wrote. Errors call it `source`."""
-        rows, rules, verdicts = storage.from_json(text, source)
+        rows, rules, verdicts, notes = storage.from_json(text, source)
         support = np.array([not verdict.dropped for verdict in verdicts], np.bool_)
-        return cls(rows, rules, [verdict.name for verdict in verdicts], support, verdicts)
+        return cls(rows, rules, [verdict.name for verdict in verdicts], support, verdicts, notes)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Plan":
@@ -139,12 +144,12 @@ class Plan:
         return cls.from_json(text, os.fspath(path))
 
     def summary(
-        self, limit: int | None = SHOWN_PER_RULE, see_all: str = "see plan.to_frame()"
+        self, limit: int | None = SHOWN_PER_RULE, see_all: str = "see plan.summary(None)"
     ) -> "Summary":
         """The printed form, with at most `limit` columns to a rule, or all of them for None."""
         from colsieve.plan.display import Summary  # Rich is slow to import
 
-        return Summary(self.verdicts, self.rows, limit, see_all)
+        return Summary(self.verdicts, self.notes, self.rows, limit, see_all)
 
     @cached_property
     def _index(self) -> NameIndex:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from colsieve.errors import ColsieveError
 from colsieve.names import name_from_json, name_to_json
+from colsieve.notes import NOTE_KINDS, Note
 from colsieve.plan.verdicts import ROLES, Verdict
 from colsieve.rules import RULES, Rule
 
@@ -18,6 +19,7 @@ class Stored(NamedTuple):
     rows: int
     rules: Sequence[Rule]
     verdicts: Sequence[Verdict]
+    notes: Sequence[Note]
 
 
 class _DamageError(Exception):
@@ -28,7 +30,7 @@ def to_json(plan: Stored) -> str:
     return (
         f'{{\n  "format": {FORMAT},\n  "rows": {plan.rows},\n'
         f'  "rules": {_lines(map(_rule_to_json, plan.rules))},\n'
-        '  "notes": [],\n'
+        f'  "notes": {_lines(map(_note_to_json, plan.notes))},\n'
         f'  "columns": {_lines(map(_verdict_to_json, plan.verdicts))}\n}}\n'
     )
 
@@ -70,6 +72,11 @@ def _verdict_to_json(verdict: Verdict) -> dict[str, Any]:
     return vars(verdict) | names
 
 
+def _note_to_json(note: Note) -> dict[str, Any]:
+    column = name_to_json(note.column)
+    return {"kind": note.kind, "column": column, "evidence": note.evidence, "text": str(note)}
+
+
 def _read(document: Any) -> Stored:
     if document["format"] < 1 or _field(document, "rows", int) < 1:
         raise _DamageError('"format" and "rows" must be at least 1')
@@ -81,7 +88,14 @@ def _read(document: Any) -> Stored:
             verdicts.append(_read_verdict(column, codes))
         except _DamageError as error:
             raise _DamageError(f"in column {position}, {error}") from None
-    return Stored(document["rows"], rules, verdicts)
+    notes = [_read_note(note) for note in _field(document, "notes", list)]
+    return Stored(document["rows"], rules, verdicts, notes)
+
+
+def _read_note(stored: Any) -> Note:
+    if (kind := _field(stored, "kind", str)) not in NOTE_KINDS:
+        raise _DamageError(f'"kind" cannot be {kind!r}')
+    return Note(kind, name_from_json(_field(stored, "column")), _field(stored, "evidence", str))
 
 
 def _read_rule(stored: Any) -> Rule:

@@ -6,21 +6,24 @@ from enum import IntEnum
 
 import numpy as np
 
-from colsieve.arrays import Array
+from colsieve.arrays import Array, Integers
+from colsieve.notes import Note
 from colsieve.rules.base import Drops, Rule
 
 
 class Role(IntEnum):
     FEATURE = 0
     KEEP = 1
-    IGNORE = 2
-    TARGET = 3
+    GROUP = 2
+    IGNORE = 3  # this one and the next are no features
+    TARGET = 4
 
 
 ROLES = [role.name.lower() for role in Role]
 _KEPT_BECAUSE = {
     Role.FEATURE: "no rule drops it",
     Role.KEEP: "it is listed in keep",
+    Role.GROUP: "the rows are grouped by it",
     Role.IGNORE: "it is ignored, so it was not looked at",
     Role.TARGET: "it is the target",
 }
@@ -41,10 +44,10 @@ class Verdict:
         What that rule measured, and the setting that it was compared with. A kept column has
         neither: reading stops as soon as it is certain to stay.
     partner : hashable or None
-        The kept column that makes this one redundant.
+        The column that makes this one redundant. Following partners ends at a kept column.
     reason : str
         A plain sentence, which holds no cell of the table.
-    role : {"feature", "keep", "ignore", "target"}
+    role : {"feature", "keep", "group", "ignore", "target"}
     """
 
     name: Hashable
@@ -63,11 +66,27 @@ class Rulings:
     def __init__(self, names: Sequence[Hashable], rows: int, roles: Array) -> None:
         self._names, self._rows, self._roles = names, rows, roles
         self._drops: list[tuple[Rule, Drops]] = []
+        self._rescued: dict[int, str] = {}
+        self.notes: list[Note] = []
         self.support = np.ones(len(names), np.bool_)
 
     def record(self, rule: Rule, drops: Drops) -> None:
         self._drops.append((rule, drops))
         self.support[drops.columns] = False
+        self.notes += drops.notes
+
+    def lossy_drops(self) -> Integers:
+        lossy = [drops.columns for rule, drops in self._drops if not rule.lossless]
+        return np.concatenate([np.empty(0, np.int64), *lossy])
+
+    def rescue(self, evidence: dict[int, str]) -> None:
+        """Let dropped columns stand again."""
+        self._rescued = evidence
+        self.support[list(evidence)] = True
+        names = {self._names[column] for column in evidence}
+        self.notes = [
+            note for note in self.notes if note.kind != "units" or note.column not in names
+        ]
 
     def __iter__(self) -> Iterator[Verdict]:
         dropped = {
@@ -78,7 +97,10 @@ class Rulings:
         for position, (name, role) in enumerate(
             zip(self._names, self._roles.tolist(), strict=True)
         ):
-            if position in dropped:
+            if self.support[position] and position in self._rescued:
+                reason = f"it was rescued, since it predicts the target: {self._rescued[position]}"
+                yield Verdict(name, False, None, None, None, None, reason)
+            elif position in dropped:
                 rule, fact = dropped[position]
                 reason, value, threshold, partner = rule.explain(fact, self._rows, self._names)
                 yield Verdict(name, True, rule.code, value, threshold, partner, reason)

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from colsieve.errors import ColsieveError
 from colsieve.rules.base import Rule
 from colsieve.rules.constant import Constant
+from colsieve.rules.constant_in_group import ConstantInGroup
+from colsieve.rules.correlated import Correlated
 from colsieve.rules.duplicate import Duplicate
+from colsieve.rules.linear_combination import LinearCombination
 from colsieve.rules.missing import Missing
 from colsieve.rules.near_zero_variance import NearZeroVariance
 from colsieve.rules.quasi_constant import QuasiConstant
@@ -14,7 +17,10 @@ from colsieve.rules.variance import Variance
 __all__ = [
     "RULES",
     "Constant",
+    "ConstantInGroup",
+    "Correlated",
     "Duplicate",
+    "LinearCombination",
     "Missing",
     "NearZeroVariance",
     "QuasiConstant",
@@ -24,7 +30,17 @@ __all__ = [
 ]
 
 # In the order in which they run.
-_ORDER: list[type[Rule]] = [Constant, Missing, Variance, QuasiConstant, NearZeroVariance, Duplicate]
+_ORDER: list[type[Rule]] = [
+    Constant,
+    Missing,
+    Variance,
+    QuasiConstant,
+    NearZeroVariance,
+    ConstantInGroup,
+    Duplicate,
+    Correlated,
+    LinearCombination,
+]
 RULES = {rule.code: rule for rule in _ORDER}
 
 

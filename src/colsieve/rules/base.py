@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from colsieve.arrays import Integers, Record, Records
 from colsieve.names import as_names
+from colsieve.notes import Note
 from colsieve.rules.settings import refusal
-from colsieve.stats.base import Evidence
+from colsieve.stats.evidence import Evidence
 
 SELECTORS = ("numeric", "non-numeric")
 
@@ -17,7 +18,8 @@ class Drops(NamedTuple):
     """The columns that a rule drops, and for each a record from which it can explain why."""
 
     columns: Integers
-    facts: Records
+    facts: Records | Sequence[Any]
+    notes: Sequence[Note] = ()
 
 
 class Finding(NamedTuple):
@@ -40,6 +42,7 @@ class Rule(ABC):
     code: ClassVar[str]
     title: ClassVar[str]  # what the columns it drops are, in a summary
     numeric_only: ClassVar[bool] = False
+    judges_alone: ClassVar[bool] = True  # each column by itself; the target guard checks these
 
     columns: Iterable[Hashable] | str | None = field(default=None, kw_only=True)
 
@@ -59,6 +62,20 @@ class Rule(ABC):
             if setting.default is MISSING or value != setting.default:
                 shown.append(f"{setting.name}={list(value) if type(value) is tuple else value!r}")
         return f"{type(self).__name__}({', '.join(shown)})"
+
+    @property
+    def lossless(self) -> bool:
+        """Whether a model can never miss a column that this drops."""
+        return False
+
+    @property
+    def needs_target(self) -> bool:
+        return False
+
+    @property
+    def protects(self) -> Sequence[Hashable]:
+        """Columns that the rule works from, which no rule may then drop."""
+        return ()
 
     def check(self) -> None:  # noqa: B027 (a rule need not have settings)
         """Refuse bad settings."""

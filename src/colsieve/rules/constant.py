@@ -8,8 +8,8 @@ from colsieve.blocks.kinds import Kind
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.phrases import one_value
 from colsieve.rules.settings import TIE, check_choice, check_number, steady
-from colsieve.stats.base import Evidence
 from colsieve.stats.counts import ValueCounts
+from colsieve.stats.evidence import Evidence
 from colsieve.stats.extremes import Extremes
 from colsieve.wording import beside, setting
 
@@ -44,6 +44,10 @@ class Constant(Rule):
 
     ignore_missing: bool = False
     tolerance: float = 0
+
+    @property
+    def lossless(self) -> bool:
+        return not (self.ignore_missing or self.tolerance)
 
     def check(self) -> None:
         check_choice(self, "ignore_missing", True, False)

@@ -5,9 +5,13 @@ import numpy as np
 
 from colsieve.arrays import Integers, Record
 from colsieve.rules.base import Drops, Finding, Rule
-from colsieve.stats.base import Evidence
+from colsieve.rules.settings import check_choice
 from colsieve.stats.equality import Equality
+from colsieve.stats.evidence import Evidence
+from colsieve.stats.recodings import recoding_groups
 from colsieve.wording import quoted
+
+_FACT = np.dtype([("partner", np.int64), ("equal", np.bool_)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -15,6 +19,13 @@ class Duplicate(Rule):
     """Drop a column that equals an earlier one, or one in `keep`, in every row.
 
     Values compare exactly across types: 1 equals 1.0 and True, and missing equals missing.
+
+    Parameters
+    ----------
+    relabelled : bool, default False
+        Also drop one-to-one recodings, such as a code and its label or a flag and its
+        complement. Columns with more distinct values than half the rows are exempt, since any
+        two columns of unique values are recodings of each other.
 
     Examples
     --------
@@ -26,15 +37,32 @@ class Duplicate(Rule):
 
     code = "duplicate"
     title = "duplicate"
+    judges_alone = False
+
+    relabelled: bool = False
+
+    def check(self) -> None:
+        check_choice(self, "relabelled", True, False)
 
     def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
         preferred = np.concatenate([protected, columns])
-        groups = evidence.gather(Equality(), preferred)["group"]
-        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-        partners = preferred[first[group_of]][len(protected) :]
-        drop = partners != columns
-        return Drops(columns[drop], partners[drop])
+        equals = firsts = _first_of_group(evidence.gather(Equality(), preferred)["group"])
+        if self.relabelled:
+            unlike, place = np.unique(equals, return_inverse=True)
+            firsts = unlike[_first_of_group(recoding_groups(evidence, preferred[unlike]))][place]
+        facts = np.empty(len(preferred), _FACT)
+        facts["partner"], facts["equal"] = preferred[firsts], firsts == equals
+        drop = facts["partner"] != preferred
+        drop[: len(protected)] = False
+        return Drops(preferred[drop], facts[drop])
 
     def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
-        partner = names[fact]
-        return Finding(f"it equals {quoted(partner)} in every row", partner=partner)
+        partner = names[fact["partner"]]
+        if fact["equal"]:
+            return Finding(f"it equals {quoted(partner)} in every row", partner=partner)
+        return Finding(f"it is {quoted(partner)} under other labels, one to one", partner=partner)
+
+
+def _first_of_group(groups: Integers) -> Integers:
+    _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    return first[group_of]

@@ -6,7 +6,7 @@ from colsieve.arrays import Integers, Record
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.phrases import rows_hold
 from colsieve.rules.settings import check_number, exactly
-from colsieve.stats.base import Evidence
+from colsieve.stats.evidence import Evidence
 from colsieve.stats.missing import Presence
 from colsieve.wording import setting
 

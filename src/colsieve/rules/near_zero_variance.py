@@ -2,16 +2,13 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from colsieve.arrays import Integers, Record
-from colsieve.blocks.kinds import Kind
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.phrases import one_value, rows_hold
 from colsieve.rules.settings import TIE, check_number, exactly
-from colsieve.stats.base import Evidence
 from colsieve.stats.counts import ValueCounts
-from colsieve.stats.distinct import DistinctFloor
+from colsieve.stats.distinct import surely_diverse
+from colsieve.stats.evidence import Evidence
 from colsieve.wording import beside
 
 
@@ -50,7 +47,7 @@ class NearZeroVariance(Rule):
     def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
         rows = evidence.rows
         most = max(1, math.floor(exactly(self.unique_cut) * rows / 100))
-        columns = _without_diverse(evidence, columns, most)
+        columns = columns[~surely_diverse(evidence, columns, most)]
         statistic = ValueCounts(rows, max_distinct=most, min_ratio=self.freq_cut * (1 - TIE))
         counts = evidence.gather(statistic, columns)
         few = ~counts["settled"] & (counts["distinct"] <= most)
@@ -68,12 +65,3 @@ class NearZeroVariance(Rule):
         ratio = beside(first / second, self.freq_cut)
         reason = f"{rows_hold(first, rows)}; it is {ratio} times as common as the next"
         return Finding(reason, first / second, self.freq_cut)
-
-
-def _without_diverse(evidence: Evidence, columns: Integers, most: int) -> Integers:
-    """Less the columns that a cheap bound shows to have more than `most` distinct values."""
-    if evidence.sparse:  # a bitmap for each column would outweigh its stored cells
-        return columns
-    screened = np.flatnonzero(evidence.kinds(columns) == Kind.NUMBER)
-    floors = evidence.gather(DistinctFloor(evidence.rows, most), columns[screened])
-    return np.delete(columns, screened[floors["at_least"] > most])

@@ -8,8 +8,8 @@ from colsieve.arrays import Integers, Record
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.phrases import rows_hold
 from colsieve.rules.settings import check_number, exactly
-from colsieve.stats.base import Evidence
 from colsieve.stats.counts import ValueCounts
+from colsieve.stats.evidence import Evidence
 from colsieve.wording import setting
 
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from colsieve.arrays import Array, Floats, Integers, Mask, Record, Records
 from colsieve.blocks.kinds import Kind
+from colsieve.notes import Note
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.constant import single_valued
 from colsieve.rules.phrases import one_value
 from colsieve.rules.settings import TIE, check_choice, check_number, check_whole_number, steady
-from colsieve.stats.base import Evidence
+from colsieve.stats.counts import ValueCounts
+from colsieve.stats.evidence import Evidence
 from colsieve.stats.extremes import Extremes
 from colsieve.stats.moments import Moments
 from colsieve.wording import beside, count, setting
@@ -21,6 +23,7 @@ _MEASURES = {
     "minmax": "its variance over its range squared",
     "mean": "its variance over its mean squared",
 }
+FEW_VALUES = 20
 _PROOF_MARGIN = 1e-6  # far above both a tie and any rounding in a running sum
 
 
@@ -69,7 +72,8 @@ class Variance(Rule):
         facts["present"], facts["varies"] = moments["present"], moments["varies"]
         facts["variance"] = variances(moments, self.ddof, self._unit(evidence, columns, moments))
         drop = self.is_low(facts["variance"], facts["varies"]) | (facts["present"] <= self.ddof)
-        return Drops(columns[drop], facts[drop])
+        notes = [] if self.scale else _note_units(evidence, columns[drop & _not_flags(moments)])
+        return Drops(columns[drop], facts[drop], notes)
 
     def is_low(self, variance: Floats, varies: Mask) -> Mask:
         """A column that varies is never low at threshold 0, even if its variance underflows."""
@@ -101,10 +105,24 @@ class Variance(Rule):
 
     def _unit(self, evidence: Evidence, columns: Integers, moments: Records) -> Array | float:
         if self.scale == "mean":
-            return np.asarray(moments["mean"] + moments["mean_residue"])
+            return moments["mean"]
         if self.scale == "minmax":
             return evidence.gather(Extremes(), columns)["span"]
         return 1.0
+
+
+def _not_flags(moments: Records) -> Mask:
+    """The columns that vary, less those with the moments of a 0/1 flag, which need no counting."""
+    mean = moments["mean"]
+    with np.errstate(all="ignore"):
+        flags = abs(moments["deviation"] ** 2 / (mean * (1 - mean)) - 1) < TIE
+    return np.asarray(moments["varies"] & ~flags)
+
+
+def _note_units(evidence: Evidence, columns: Integers) -> list[Note]:
+    counts = evidence.gather(ValueCounts(evidence.rows, max_distinct=FEW_VALUES), columns)
+    names = [evidence.names[column] for column in columns[counts["distinct"] > FEW_VALUES].tolist()]
+    return [Note("units", name, f"has more than {FEW_VALUES} distinct values") for name in names]
 
 
 def gather_moments(evidence: Evidence, columns: Integers, statistic: Moments) -> Records:

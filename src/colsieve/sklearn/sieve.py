@@ -33,6 +33,8 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         Features that are never dropped, and that win against their duplicates.
     ignore : list of names, optional
         Columns that are passed through and never looked at.
+    rescue : bool, default False
+        Keep the columns that a column rule would drop but that predict `y`.
     n_jobs : int, optional
         As for `colsieve.fit`.
 
@@ -59,19 +61,33 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         rules: Iterable[Rule] | None = None,
         keep: Iterable[Hashable] | None = None,
         ignore: Iterable[Hashable] | None = None,
+        rescue: bool = False,
         *,
         n_jobs: int | None = None,
     ) -> None:
         self.rules = rules
         self.keep = keep
         self.ignore = ignore
+        self.rescue = rescue
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Judge the columns of `X`. `y` is ignored."""
+        """Judge the columns of `X`. `y` is looked at only if a setting needs it."""
         table = checked_table(X, self)
         validate_data(self, X, skip_check_array=True)
-        self.plan_ = fit(table, self.rules, keep=self.keep, ignore=self.ignore, n_jobs=self.n_jobs)
+        if self._needs_target() and y is None:
+            raise ColsieveError(
+                "With these settings, Sieve requires y to be passed, but the target y is None."
+            )
+        self.plan_ = fit(
+            table,
+            self.rules,
+            target=(list(y) if isinstance(y, tuple) else y) if self._needs_target() else None,
+            keep=self.keep,
+            ignore=self.ignore,
+            rescue=self.rescue,
+            n_jobs=self.n_jobs,
+        )
         self._fitted_on_array = isinstance(table.names, range)
         return self
 
@@ -108,6 +124,10 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 self.rules = list(rules.values())  # a new list: the user's may be shared
         return self
 
+    def _needs_target(self) -> bool:
+        rules = self._labelled_rules().values()
+        return bool(self.rescue) or any(rule.needs_target for rule in rules)
+
     def _labelled_rules(self) -> dict[str, Rule]:
         try:
             rules = in_running_order(self.rules)
@@ -129,4 +149,5 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         inputs = tags.input_tags
         inputs.allow_nan = inputs.sparse = inputs.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.target_tags.required = self._needs_target()
         return tags

@@ -1,8 +1,8 @@
-"""What the engine needs of a statistic."""
+"""What the engine needs of a statistic of single columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -54,22 +54,6 @@ class ReadsCompressedRows(ABC):
     @abstractmethod
     def summarise_rows(self, matrix: CompressedRows, threads: Threads) -> Records:
         """The summary of every column."""
-
-
-class Evidence(Protocol):
-    """What a rule may ask of a table."""
-
-    @property
-    def rows(self) -> int: ...
-
-    @property
-    def sparse(self) -> bool: ...
-
-    def gather(self, statistic: Statistic[Any], columns: Integers) -> Records:
-        """The statistic's summary of each of these columns."""
-
-    def kinds(self, columns: Integers) -> Records:
-        """The `Kind` of each of these columns."""
 
 
 def record_type(**fields: type) -> np.dtype:

@@ -9,18 +9,16 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Record, Records
 from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
-from colsieve.blocks.tiles import TILE, next_tile, scramble
+from colsieve.blocks.tiles import TILE, next_tile
 from colsieve.blocks.values import Values, concatenate
 from colsieve.jit import helper, kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
+from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
 from colsieve.threads import Threads, claim
 
 # `distinct`, `first` and `second` leave missing cells out; the last two are the largest counts.
 COUNTS = record_type(
     seen=np.int64, missing=np.int64, distinct=np.int64, first=np.int64, second=np.int64
-)
-ENTRY = np.dtype(
-    [("value", np.float64), ("residue", np.float64), ("times", np.int64), ("column", np.int64)]
 )
 Bounds = tuple[int, int, int, float]
 _SMALL = 256
@@ -93,42 +91,6 @@ class ValueCounts(Statistic[Tally]):
         room = int(per_column.max()) + min(block.rows, self.max_distinct) + TILE
         found = down_columns(_count, block, threads, bounds, room, known, starts, summaries)
         return np.concatenate(found)
-
-
-@helper
-def _add(
-    slots: Array, bits: int, entries: Records, size: int, value: float, residue: float, times: int
-) -> int:
-    """Count a value in a hash table of `2**bits` slots, and return the number of entries.
-
-    A slot holds an entry's position plus one, or 0.
-    """
-    slot = scramble(value, residue) >> np.uint64(64 - bits)
-    while slots[slot] != 0:
-        entry = entries[slots[slot] - np.uint64(1)]
-        if entry.value == value and entry.residue == residue:
-            entry.times += times
-            return size
-        slot = (slot + np.uint64(1)) & np.uint64((1 << bits) - 1)
-    entry = entries[size]
-    entry.value, entry.residue, entry.times = value, residue, times
-    slots[slot] = size + 1
-    return size + 1
-
-
-@helper
-def _make_room(slots: Array, bits: int, entries: Records, size: int, more: int) -> int:
-    """Grow the table if `more` entries might fill half of it, and return its new `bits`."""
-    if 2 * (size + more) <= 1 << bits:
-        return bits
-    while 1 << bits < 4 * (size + more):
-        bits += 1
-    for slot in range(1 << bits):
-        slots[slot] = 0
-    for position in range(size):
-        entry = entries[position]
-        _add(slots, bits, entries, position, entry.value, entry.residue, entry.times)
-    return bits
 
 
 @helper
@@ -226,16 +188,16 @@ def _count_tile(
     if covered:
         return bits
     size = summary.distinct
-    bits = _make_room(slots, bits, entries, size, count)
+    bits = make_room(slots, bits, entries, size, count)
     if common[0] != common[0] and _index_small_integers(values, residues, shortcut):
         for number in range(_SMALL):
             if shortcut[number]:
-                size = _add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
+                size = add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
     else:
         for row in range(count):
             value, residue = values[row], residues[row]
             if value == value and not (value == common[0] and residue == common[1]):
-                size = _add(slots, bits, entries, size, value, residue, 1)
+                size = add(slots, bits, entries, size, value, residue, 1)
     summary.distinct = size
     return bits
 
@@ -267,7 +229,7 @@ def _count(
     summaries: Records,
 ) -> Records:
     rows, max_distinct = bounds[0], bounds[1]
-    slots, entries = np.empty(8 * room, np.uint32), np.empty(room, known.dtype)
+    slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, known.dtype)
     shortcut = np.empty(_SMALL + 1 + TILE, np.int32)
     unfinished, used = np.empty(0, known.dtype), 0
     for job in claim(queue):
@@ -275,10 +237,10 @@ def _count(
         if summary.settled:
             continue
         start = next_ranking = summary.distinct = 0
-        bits = _make_room(slots, 0, entries, 0, starts[job + 1] - starts[job])
+        bits = make_room(slots, 0, entries, 0, starts[job + 1] - starts[job])
         for position in range(starts[job], starts[job + 1]):
             old = known[position]
-            summary.distinct = _add(
+            summary.distinct = add(
                 slots, bits, entries, summary.distinct, old.value, old.residue, old.times
             )
         leaders = _rank(entries, summary)

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from colsieve.arrays import Array, Floats, Integers, Records
+from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block, Need
+from colsieve.blocks.kinds import Kind
 from colsieve.blocks.tiles import TILE, next_tile, scramble
 from colsieve.jit import kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
+from colsieve.stats.evidence import Evidence
 from colsieve.threads import Threads, claim
 
 FLOOR = record_type(at_least=np.int64)
@@ -55,6 +57,16 @@ class DistinctFloor(Statistic[tuple[Records, Array]]):
 
     def exhaustive(self) -> "DistinctFloor":
         return replace(self, stops=False)
+
+
+def surely_diverse(evidence: Evidence, columns: Integers, most: int) -> Mask:
+    """Which columns the bound shows to have more than `most` values. Others may have, too."""
+    diverse = np.zeros(len(columns), np.bool_)
+    if not evidence.sparse:  # a bitmap for each column would outweigh its stored cells
+        numbers = evidence.kinds(columns) == Kind.NUMBER
+        floors = evidence.gather(DistinctFloor(evidence.rows, most), columns[numbers])
+        diverse[numbers] = floors["at_least"] > most
+    return diverse
 
 
 @kernel

@@ -30,25 +30,25 @@ class Equality(Statistic[Integers]):
     def measure(self, block: Block, threads: Threads) -> Integers:
         groups = np.zeros(block.width, np.int64)
         if block.row_numbers is not None:
-            groups = _refine(_number(block.columns["length"]), block.row_numbers, threads)
+            groups = _refine(number_groups(block.columns["length"]), block.row_numbers, threads)
         return _refine(groups, block, threads)
 
     def merge(self, total: Integers, part: Integers, at: Integers) -> Integers:
         later = np.full(len(total), -1)
         later[at] = part
-        return _number(total, later)
+        return number_groups(total, later)
 
     def summarise(self, state: Integers) -> Records:
         summaries = np.empty(len(state), GROUP)
         summaries["group"] = state
-        summaries["settled"] = self.stops & ~_has_company(state)
+        summaries["settled"] = self.stops & ~has_company(state)
         return summaries
 
     def exhaustive(self) -> "Equality":
         return Equality(stops=False)
 
 
-def _number(*keys: Array) -> Integers:
+def number_groups(*keys: Array) -> Integers:
     """Number the distinct combinations of the keys from 0."""
     order = np.lexsort(keys)
     changes = np.zeros(len(order), np.bool_)
@@ -60,7 +60,7 @@ def _number(*keys: Array) -> Integers:
     return numbers
 
 
-def _has_company(groups: Integers) -> Mask:
+def has_company(groups: Integers) -> Mask:
     company: Mask = np.bincount(groups)[groups] > 1
     return company
 
@@ -69,7 +69,7 @@ def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
     """Split groups of columns of one length until each holds equal columns only."""
     # As with quicksort's pivot, taking leaders in column order would be quadratic on ordered
     # input, such as the dummies of a sorted category.
-    pending = np.flatnonzero(_has_company(groups))
+    pending = np.flatnonzero(has_company(groups))
     pending = pending[np.argsort(pending * 0.6180339887498949 % 1)]
     agreed = np.zeros(block.width, np.int64)  # rows on which a column's group is known to agree
     while len(pending):
@@ -79,9 +79,9 @@ def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
         cells = _compare(block, threads, followers, leaders[groups[followers]], agreed)
         departs = agreed[followers] < block.columns["length"][followers]
         departed, cells = followers[departs], cells[departs]
-        split = _number(groups[departed], agreed[departed], cells[:, 0], cells[:, 1])
+        split = number_groups(groups[departed], agreed[departed], cells[:, 0], cells[:, 1])
         groups[departed] = len(leaders) + split
-        pending = departed[_has_company(split)]
+        pending = departed[has_company(split)]
     return groups
 
 

@@ -35,6 +35,16 @@ class Table(ABC):
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
         """These rows of these columns."""
 
+    def read_dense(
+        self, columns: Integers, start: int, stop: int, need: Need, threads: Threads
+    ) -> Block:
+        """As `read`, but with a sparse table's zeros spelt out. Ask for little at a time."""
+        return self.read(columns, start, stop, need, threads)
+
+    def sparse_columns(self, columns: Integers) -> Any:
+        """These columns as a SciPy CSC matrix, or None if the table is not sparse."""
+        return None
+
     def compressed_rows(self) -> CompressedRows | None:
         """The table's own arrays, if they are those of a CSR matrix."""
         return None

@@ -8,7 +8,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from colsieve.arrays import Array, Integers, Mask
-from colsieve.blocks.block import Block, CompressedRows, Need, column_records, layout_records
+from colsieve.blocks.block import (
+    Block,
+    CompressedRows,
+    Need,
+    array_block,
+    column_records,
+    layout_records,
+)
 from colsieve.blocks.kinds import Kind
 from colsieve.blocks.sources import numpy_in_place, numpy_source
 from colsieve.errors import ColsieveError
@@ -55,6 +62,14 @@ class SparseTable(Table):
                 return matrix
         return _tidy(matrix.tocsc(copy=True))
 
+    @cached_property
+    def _by_columns(self) -> Any:
+        return self._matrix if self._matrix.format == "csc" else _tidy(self._matrix.tocsc())
+
+    @cached_property
+    def _by_rows(self) -> Any:
+        return self._matrix.tocsr()
+
     def kinds(self, columns: Integers) -> Array:
         return np.full(len(columns), Kind.NUMBER, np.int8)
 
@@ -73,8 +88,16 @@ class SparseTable(Table):
         cells, numbers = numpy_source(matrix.data), numpy_source(matrix.indices)
         return CompressedRows(len(self.names), cells, numbers, matrix.indptr)
 
+    def sparse_columns(self, columns: Integers) -> Any:
+        return self._by_columns[:, columns]
+
+    def read_dense(
+        self, columns: Integers, start: int, stop: int, need: Need, threads: Threads
+    ) -> Block:
+        return array_block(self._by_rows[start:stop][:, columns].toarray(order="F"))
+
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
-        matrix = self._matrix if stop - start == self.rows else self._matrix[start:stop]
+        matrix = self._by_columns if stop - start == self.rows else self._matrix[start:stop]
         if matrix.format == "csr":
             if not np.array_equal(columns, np.arange(len(self.names))):
                 matrix = matrix[:, columns]

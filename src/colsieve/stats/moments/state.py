@@ -25,6 +25,14 @@ SAFE_SIZES = 1e-140, 1e140  # offsets whose squares neither underflow nor overfl
 
 
 @helper
+def _move_mean(state: Record, by: float) -> None:
+    """Leaves in the residue only what the mean is too coarse to hold."""
+    shift = state.mean_residue + by
+    moved = state.mean + shift
+    state.mean, state.mean_residue = moved, shift - (moved - state.mean)
+
+
+@helper
 def absorb(
     state: Record, present: int, mean: float, residue: float, deviation: float, varies: bool
 ) -> None:
@@ -34,6 +42,8 @@ def absorb(
     if state.present == 0:
         state.mean, state.mean_residue, state.deviation = mean, residue, deviation
         state.varies = varies
+        if varies:
+            _move_mean(state, 0.0)
     elif varies or state.varies or mean != state.mean or residue != state.mean_residue:
         state.varies = True
         gap = (mean - state.mean) + (residue - state.mean_residue)
@@ -48,9 +58,7 @@ def absorb(
             ours, theirs, between = state.deviation / unit, deviation / unit, gap / unit
             pooled = old * ours * ours + new * theirs * theirs + old * new * between * between
             state.deviation = unit * math.sqrt(pooled)
-            shift = state.mean_residue + new * gap
-            moved = state.mean + shift
-            state.mean, state.mean_residue = moved, shift - (moved - state.mean)
+            _move_mean(state, new * gap)
     state.present += present
 
 

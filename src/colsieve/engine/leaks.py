@@ -1,0 +1,34 @@
+"""Finds features that equal the target."""
+
+import numpy as np
+
+from colsieve.arrays import Integers
+from colsieve.blocks.block import Need
+from colsieve.blocks.values import Values, concatenate
+from colsieve.stats.columns import each_column, values_of
+from colsieve.stats.evidence import Evidence, Target
+
+_FIRST_ROWS, _GROWTH = 16, 8
+
+
+def leaking_columns(evidence: Evidence, target: Target, columns: Integers) -> Integers:
+    if evidence.sparse and len(columns):  # or a target that begins with zeros would match them all
+        [labels] = each_column(*target)
+        stored = np.diff(evidence.sparse_columns(columns).indptr)
+        columns = columns[stored == np.count_nonzero(labels.keys)]
+    start = 0
+    while len(columns) and start < evidence.rows:
+        stop = _FIRST_ROWS + _GROWTH * start
+        equal = np.ones(len(columns), np.bool_)
+        for first, block in evidence.dense_blocks(columns, Need.IDENTITY, start, stop):
+            cells = concatenate([*_rows_of(target, first, first + block.rows), values_of(block)])
+            pairs = cells.pairs.view(np.complex128).reshape(-1, block.rows)  # to compare whole
+            missing = np.isnan(pairs.real)
+            equal &= ((pairs[1:] == pairs[0]) | (missing[1:] & missing[0])).all(axis=1)
+        columns, start = columns[equal], stop
+    return columns
+
+
+def _rows_of(target: Target, start: int, stop: int) -> list[Values]:
+    blocks = target.evidence.dense_blocks(target.column, Need.IDENTITY, start, stop)
+    return [values_of(block) for _, block in blocks]

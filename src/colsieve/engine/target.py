@@ -1,0 +1,41 @@
+"""What `target=` may be: a column's name, or a vector of any library."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from colsieve.errors import ColsieveError
+from colsieve.tables import adapt, as_table
+from colsieve.tables.base import Table
+from colsieve.wording import count
+
+
+def is_name(target: Any) -> bool:
+    is_vector = hasattr(target, "__len__") or hasattr(target, "__array__")
+    return not is_vector or isinstance(target, str | bytes | tuple | np.generic)
+
+
+def vector_table(target: Any, rows: int) -> Table:
+    """A vector as a table of one column, its type intact."""
+    table = as_table(_as_container(target))
+    if (table.rows, len(table.names)) != (rows, 1):
+        size = count(table.rows, "value")
+        size = size if len(table.names) == 1 else count(len(table.names), "column")
+        raise ColsieveError(
+            f"target has {size}, but the table has {count(rows, 'row')}. "
+            "Give one column's name, or a vector with a value for each row."
+        )
+    return table
+
+
+def _as_container(target: Any) -> Any:
+    if isinstance(target, pa.Array | pa.ChunkedArray):
+        return pa.table({"target": target})
+    if hasattr(target, "to_frame"):
+        return target.to_frame()
+    if not isinstance(target, np.ndarray):
+        if table := adapt(target):
+            return table
+        target = np.array(target, object) if isinstance(target, list) else np.asarray(target)
+    return target if target.ndim == 2 else target.reshape(-1, 1)

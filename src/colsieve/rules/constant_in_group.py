@@ -1,0 +1,57 @@
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from colsieve.arrays import Integers, Record
+from colsieve.names import NameIndex, as_names
+from colsieve.rules.base import Drops, Finding, Rule
+from colsieve.rules.settings import refusal
+from colsieve.stats.evidence import Evidence
+from colsieve.stats.groups import count_varying_groups, group_of_each_row
+from colsieve.wording import count, quoted, series
+
+
+@dataclass(frozen=True, repr=False)
+class ConstantInGroup(Rule):
+    """Drop a column that has fewer than two distinct values, missing aside, in some group.
+
+    Such a column breaks a model that is fitted within each group.
+
+    Parameters
+    ----------
+    by : name or list of names
+        The columns whose values make the groups; missing is a value too. No rule drops them.
+
+    Examples
+    --------
+    >>> import colsieve as cs, pyarrow as pa
+    >>> table = pa.table({"shop": list("aabb"), "staff": [3, 3, 4, 5], "sales": [1, 2, 3, 4]})
+    >>> cs.fit(table, rules=[cs.ConstantInGroup("shop")])["staff"].reason
+    "it does not vary in 1 of 2 groups by 'shop'"
+    """
+
+    code = "constant_in_group"
+    title = "constant in a group"
+    judges_alone = False
+
+    by: Iterable[Hashable] | Hashable
+
+    @property
+    def protects(self) -> Sequence[Hashable]:
+        return as_names(self.by)
+
+    def check(self) -> None:
+        names = tuple(as_names(self.by))
+        if not names:
+            raise refusal(self, "by", "the name of a column, or a list of names")
+        object.__setattr__(self, "by", names)
+
+    def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
+        groups = group_of_each_row(evidence, NameIndex(evidence.names).find(self.protects, "by"))
+        total = int(groups.max()) + 1
+        flat = total - count_varying_groups(evidence, columns, groups)
+        return Drops(columns[flat > 0], [(some, total) for some in flat[flat > 0].tolist()])
+
+    def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
+        flat, total = fact
+        by = series([quoted(name) for name in self.protects])
+        return Finding(f"it does not vary in {flat:,} of {count(total, 'group')} by {by}", flat)

@@ -1,0 +1,132 @@
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from colsieve.arrays import Floats, Integers, Record, Records
+from colsieve.blocks.block import Need
+from colsieve.blocks.kinds import Kind
+from colsieve.rules.base import Drops, Finding, Rule
+from colsieve.rules.settings import TIE, check_choice, check_number, check_whole_number, steady
+from colsieve.stats.columns import each_column, values_of
+from colsieve.stats.correlation.pearson import Pearson
+from colsieve.stats.correlation.ranks import Kendall, Spearman
+from colsieve.stats.correlation.walk import Correlations, total_correlations, walk
+from colsieve.stats.evidence import Evidence, Target
+from colsieve.stats.moments import Moments
+from colsieve.stats.standardise import are_finite
+from colsieve.wording import beside, quoted, setting
+
+_MEASURES = {
+    "pearson": "correlation",
+    "spearman": "Spearman correlation",
+    "kendall": "Kendall correlation",
+}
+_PREFERENCES = ("first", "complete", "variance", "target", "least_correlated")
+_SCORE_DECIMALS = 9  # scores that agree this far are tied, so that rounding never picks a column
+
+
+@dataclass(frozen=True, repr=False)
+class Correlated(Rule):
+    """Drop a column of numbers or booleans that is strongly correlated with a kept one.
+
+    Columns are walked in order of preference, and each is kept unless its absolute correlation
+    with one already kept reaches `threshold`.
+
+    Parameters
+    ----------
+    threshold : float, default 0.9
+        Above 0 and at most 1.
+    method : {"pearson", "spearman", "kendall"}, default "pearson"
+    prefer : {"first", "complete", "variance", "target", "least_correlated"}, default "first"
+        Which to keep: the earlier, the one with fewer missing cells, the one with more variance,
+        the one more correlated with the target, or the one less correlated with all the others.
+        Ties go by position.
+    min_overlap : int, default 30
+        A pair is compared on the rows that both have, if there are this many or all of them.
+
+    Examples
+    --------
+    >>> import colsieve as cs, pyarrow as pa
+    >>> table = pa.table({"celsius": [5, 10, 30], "fahrenheit": [41, 50, 86], "rain": [2, 0, 1]})
+    >>> cs.fit(table, rules=[cs.Correlated()])["fahrenheit"].reason
+    "its correlation with 'celsius' is 1, reaching the threshold of 0.9"
+    """
+
+    code = "correlated"
+    title = "correlated"
+    numeric_only = True
+    judges_alone = False
+
+    threshold: float = 0.9
+    method: Literal["pearson", "spearman", "kendall"] = "pearson"
+    prefer: Literal["first", "complete", "variance", "target", "least_correlated"] = "first"
+    min_overlap: int = 30
+
+    @property
+    def needs_target(self) -> bool:
+        return self.prefer == "target"
+
+    def check(self) -> None:
+        wanted = "a correlation above 0 and at most 1, such as 0.9"
+        check_number(self, "threshold", wanted, low=TIE, high=1)
+        check_choice(self, "method", *_MEASURES)
+        check_choice(self, "prefer", *_PREFERENCES)
+        check_whole_number(self, "min_overlap", "a number of rows, at least 1", low=1)
+
+    def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
+        columns = np.sort(np.concatenate([protected, columns]))
+        moments = evidence.gather(Moments(), columns)
+        overlap = min(self.min_overlap, evidence.rows)
+        usable = are_finite(moments) & (moments["deviation"] > 0) & (moments["present"] >= overlap)
+        columns, moments = columns[usable], moments[usable]
+        if len(columns) < 2:
+            return Drops(columns[:0], [])
+
+        correlations: Correlations
+        if self.method == "pearson":
+            correlations = Pearson(evidence, columns, moments, overlap)
+        else:
+            by_rank = Spearman if self.method == "spearman" else Kendall
+            correlations = by_rank(evidence, columns, overlap)
+        droppable = ~np.isin(columns, protected)
+        scores = self._scores(correlations, moments, evidence.target)
+        order = np.lexsort((-scores.round(_SCORE_DECIMALS), droppable))
+        gone = walk(correlations, order, int((~droppable).sum()), self.threshold * (1 - TIE))
+        facts = [(int(columns[partner]), r) for partner, r in gone.values()]
+        return Drops(columns[list(gone)], facts)
+
+    def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
+        partner, r = names[fact[0]], steady(fact[1])
+        size = beside(max(abs(r), self.threshold), 1, self.threshold)
+        reason = (
+            f"its {_MEASURES[self.method]} with {quoted(partner)} is {'-' * (r < 0)}{size}, "
+            f"reaching the threshold of {setting(self.threshold)}"
+        )
+        return Finding(reason, r, self.threshold, partner)
+
+    def _scores(
+        self, correlations: Correlations, moments: Records, target: Target | None
+    ) -> Floats:
+        """The higher, the sooner a column is walked."""
+        if self.prefer == "complete":
+            return np.asarray(moments["present"], np.float64)
+        if self.prefer == "variance":
+            return np.asarray(np.log(moments["deviation"]))
+        if self.prefer == "least_correlated":
+            return -total_correlations(correlations, len(moments)) / len(moments)
+        if self.prefer == "target" and target:
+            return abs(_with_target(correlations, target))
+        return np.zeros(len(moments))
+
+
+def _with_target(correlations: Correlations, target: Target) -> Floats:
+    evidence, column = target
+    if evidence.kinds(column)[0] == Kind.OTHER:
+        [classes] = each_column(evidence, column)
+        return correlations.with_classes(classes.dense())
+    blocks = evidence.dense_blocks(column, Need.NUMBER)
+    values, residues = np.concatenate([values_of(block).pairs for _, block in blocks]).T
+    origin = values[np.argmax(residues != 0)] if residues.any() else 0  # keeps large ids apart
+    return correlations.with_numbers((values - origin) + residues)

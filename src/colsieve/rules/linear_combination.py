@@ -1,0 +1,78 @@
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from colsieve.arrays import Integers, Record
+from colsieve.errors import ColsieveError
+from colsieve.rules.base import Drops, Finding, Rule
+from colsieve.rules.settings import check_choice
+from colsieve.stats.evidence import Evidence
+from colsieve.stats.moments import Moments
+from colsieve.stats.standardise import are_finite
+from colsieve.wording import count, quoted, series
+
+MAX_COLUMNS = 10_000  # memory grows with their square, and time with their cube
+
+
+@dataclass(frozen=True, repr=False)
+class LinearCombination(Rule):
+    """Drop a numeric column that earlier ones add up to, such as a total or a last dummy.
+
+    Only finite columns with no missing cell take part. A column goes if what the others cannot
+    account for is at most 1e-7 of its own length, so units do not matter.
+
+    Parameters
+    ----------
+    intercept : bool, default True
+        Allow a constant term, which catches dummies that sum to one.
+
+    Examples
+    --------
+    >>> import colsieve as cs, pyarrow as pa
+    >>> table = pa.table({"net": [1, 0, 2, 5], "tax": [0, 1, 1, 3], "total": [1, 1, 3, 8]})
+    >>> cs.fit(table, rules=[cs.LinearCombination()])["total"].reason
+    "it is a linear combination of 'net' and 'tax'"
+    """
+
+    code = "linear_combination"
+    title = "linear combination"
+    numeric_only = True
+    judges_alone = False
+
+    intercept: bool = True
+
+    def check(self) -> None:
+        check_choice(self, "intercept", True, False)
+
+    def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
+        from colsieve.stats.dependence import find_combinations  # SciPy is slow to import
+
+        columns = np.concatenate([protected, columns])
+        moments = evidence.gather(Moments(), columns)
+        usable = are_finite(moments) & (moments["present"] == evidence.rows)
+        columns, moments = columns[usable], moments[usable]
+        remedy = "Leave the rule out, or give it fewer with `columns=`."
+        if len(columns) >= evidence.rows:
+            raise ColsieveError(
+                f"LinearCombination needs more rows than columns, but there are "
+                f"{count(evidence.rows, 'row')} for {count(len(columns), 'numeric column')}: "
+                f"any such table has combinations by chance. {remedy}"
+            )
+        if len(columns) > MAX_COLUMNS:
+            raise ColsieveError(
+                f"LinearCombination takes at most {MAX_COLUMNS:,} columns, but {len(columns):,} "
+                f"are standing. {remedy}"
+            )
+        found = find_combinations(evidence, columns, moments, self.intercept)
+        facts = [fact for fact in found if fact.column not in protected]
+        return Drops(np.array([fact.column for fact in facts], np.int64), facts)
+
+    def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:
+        if not fact.parts:
+            return Finding("it is constant, so it adds nothing to a linear model")
+        parts = [quoted(names[part]) for part in sorted(fact.parts)]
+        parts += ["a constant"] * fact.with_constant
+        relation = "a multiple" if len(parts) == 1 else "a linear combination"
+        reason = f"it is {relation} of {series(parts, limit=len(parts))}"
+        return Finding(reason, partner=names[min(fact.parts)])

@@ -1,0 +1,110 @@
+"""Whether some rows differ from the others in their target.
+
+Classes get Fisher's exact test, each against the rest. A numeric target gets the Mann-Whitney
+test where its normal approximation is safe, and otherwise Fisher's test at several quantiles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, ndtr
+
+from colsieve.arrays import Floats, Integers
+from colsieve.stats.columns import midranks
+
+MOST_NUMERIC_CLASSES = 20
+_QUANTILES = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
+_FEWEST_FOR_NORMAL = 30
+
+
+class Tally(NamedTuple):
+    """The targets of some rows. Rows with no target are left out."""
+
+    counts: Integers  # of each class, or of each band between quantiles
+    ranks: float
+    squared_ranks: float
+
+    @property
+    def size(self) -> int:
+        return int(self.counts.sum())
+
+    def without(self, other: "Tally") -> "Tally":
+        return Tally(*(ours - theirs for ours, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
+
+
+class Link(NamedTuple):
+    p: float  # already corrected for the classes or quantiles tried
+    clause: str = ""  # what the rows do, with no value of the target in it
+
+
+class Outcome:
+    """A target, ready to be compared between sets of rows. `keys` order it; NaN is missing."""
+
+    def __init__(self, keys: Floats, numeric: bool) -> None:
+        known = ~np.isnan(keys)
+        values, codes, counts = np.unique(keys[known], return_inverse=True, return_counts=True)
+        self.varies = len(values) > 1
+        few_and_whole = len(values) <= MOST_NUMERIC_CLASSES and (values == np.floor(values)).all()
+        self._ordered = numeric and len(values) > 2 and not few_and_whole
+        self._mostly_tied = 2 * counts.max(initial=0) > len(codes)
+        ranks = midranks(counts) - (len(codes) + 1) / 2
+        bands = np.arange(len(values))
+        if self._ordered:
+            cuts = np.searchsorted(np.cumsum(counts), _QUANTILES * len(codes))
+            # A cut that falls within a run of ties goes on both sides of it.
+            cuts = np.union1d(cuts + 1, cuts[counts[cuts] > len(codes) / 100])
+            _, bands = np.unique(np.searchsorted(cuts, bands, "right"), return_inverse=True)
+        self._width = int(bands.max(initial=0)) + 1
+        self._bands, self._ranks = np.full(len(keys), self._width), np.zeros(len(keys))
+        self._bands[known], self._ranks[known] = bands[codes], ranks[codes]
+        self.everyone = self.tally(slice(None))
+
+    def tally(self, rows: Integers | slice) -> Tally:
+        ranks = self._ranks[rows]
+        counts = np.bincount(self._bands[rows], minlength=self._width + 1)[:-1]
+        return Tally(counts, float(ranks.sum()), float((ranks * ranks).sum()))
+
+    def test(self, marked: Tally, among: Tally, level: float) -> Link:
+        """A p-value above `level` may be reported as 1."""
+        if not self._ordered:
+            tried = 1 if self._width == 2 else self._width
+            p, held, size = _fisher(marked.counts, among.counts, marked.size, among.size, level)
+            return Link(p * tried, f"hold {held:,} of the {size:,} rows of one class")
+        fewer = min(marked.size, among.size - marked.size)
+        excess = marked.ranks - marked.size * among.ranks / among.size
+        clause = f"tend to have a {'higher' if excess > 0 else 'lower'} target"
+        tied = self._mostly_tied or 2 * among.counts.max() > among.size
+        if fewer < _FEWEST_FOR_NORMAL or tied:
+            below = np.cumsum(marked.counts)[:-1], np.cumsum(among.counts)[:-1]
+            return Link(_fisher(*below, marked.size, among.size, level)[0] * len(below[0]), clause)
+        spread = (among.squared_ranks - among.ranks**2 / among.size) / (among.size - 1)
+        deviation = np.sqrt(spread * marked.size * (among.size - marked.size) / among.size)
+        return Link(float(2 * ndtr(-abs(excess) / deviation)), clause)
+
+
+def _fisher(
+    held: Integers, sizes: Integers, drawn: int, total: int, level: float
+) -> tuple[float, int, int]:
+    """The least two-sided p-value over several splits of the rows, with that split's counts."""
+    chance = _log_choose(sizes, held) + _log_choose(total - sizes, drawn - held)
+    # A tail is at least as likely as its first term, so most splits need no more than this.
+    unlikely = chance - _log_choose(total, drawn) <= np.log(level)
+    if not unlikely.any():
+        return 1.0, 0, 0
+    from scipy.stats import hypergeom  # slow to import
+
+    held, sizes = held[unlikely], sizes[unlikely]
+    surplus = held * total > sizes * drawn
+    tails = hypergeom.sf(
+        np.where(surplus, held, drawn - held) - 1,
+        total,
+        np.where(surplus, sizes, total - sizes),
+        drawn,
+    )
+    # Ties go by the counts, since the order of the classes depends on the order of the rows.
+    best = np.lexsort((sizes, -held, ~surplus, np.float32(np.log(tails + 1e-300))))[0]
+    return float(2 * tails[best]), int(held[best]), int(sizes[best])
+
+
+def _log_choose(items: Integers | int, chosen: Integers | int) -> Floats:
+    return np.asarray(gammaln(items + 1) - gammaln(chosen + 1) - gammaln(items - chosen + 1))

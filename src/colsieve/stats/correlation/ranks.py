@@ -1,0 +1,135 @@
+"""Spearman's rho and Kendall's tau-b, screened through Pearson's r of the ranks."""
+
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats, Integers, Mask
+from colsieve.blocks.block import Need
+from colsieve.stats.columns import Column, each_column, midranks
+from colsieve.stats.correlation.pearson import Pearson
+from colsieve.stats.evidence import Evidence
+from colsieve.stats.moments import Moments
+
+_RANKED_AT_ONCE = 2**22  # cells
+_SORT_COST = 20  # in reads of a cell
+
+
+class Spearman:
+    """Has the methods of `Pearson`. A pair with gaps is ranked afresh on its shared rows."""
+
+    def __init__(self, evidence: Evidence, columns: Integers, overlap: int) -> None:
+        ranked, places = evidence.over(_rank_table(evidence, columns)), np.arange(len(columns))
+        self._of_ranks = Pearson(ranked, places, ranked.gather(Moments(), places), overlap)
+        self.tile = self._of_ranks.tile
+        self._codes = lru_cache(max(2, _RANKED_AT_ONCE // evidence.rows))(self._read_codes)
+
+    def may_reach(self, left: Integers, right: Integers, threshold: float) -> Mask:
+        complete = self._of_ranks.complete
+        if complete[left].all() and complete[right].all():
+            return self._of_ranks.may_reach(left, right, threshold)
+        angle = np.arccos(threshold) + self._turn(left, right) + self._turn(right, left).T
+        reach = self._of_ranks.may_reach(left, right, np.cos(np.minimum(angle, np.pi / 2)))
+        return np.asarray(reach | (angle >= np.pi / 2))
+
+    def measure(self, left: Integers, right: Integers) -> Floats:
+        found = np.empty(len(left))
+        complete = self._of_ranks.complete[left] & self._of_ranks.complete[right]
+        found[complete] = self._of_ranks.measure(left[complete], right[complete])
+        found[~complete] = self._afresh(left[~complete], right[~complete])
+        return found
+
+    def measure_all(self, left: Integers, right: Integers) -> Floats:
+        return self._of_ranks.measure_all(left, right)
+
+    def with_numbers(self, target: Floats) -> Floats:
+        codes = _as_codes(_ranks(Column(target, None, len(target))))
+        places = range(len(self._of_ranks.columns))
+        return np.array([self._on_shared_rows(self._codes(place), codes) for place in places])
+
+    def with_classes(self, classes: Floats) -> Floats:
+        return self._of_ranks.with_classes(classes)
+
+    def correlate(self, x: Integers, y: Integers) -> float:
+        """Of two columns of ordered codes, neither of them constant."""
+        across, up = (midranks(np.bincount(codes))[codes] - (len(x) + 1) / 2 for codes in (x, y))
+        return float((across * up).sum() / np.sqrt((across * across).sum() * (up * up).sum()))
+
+    def _afresh(self, left: Integers, right: Integers) -> Floats:
+        pairs = zip(left.tolist(), right.tolist(), strict=True)
+        return np.array([self._on_shared_rows(self._codes(x), self._codes(y)) for x, y in pairs])
+
+    def _on_shared_rows(self, x: Integers, y: Integers) -> float:
+        shared = (x >= 0) & (y >= 0)
+        x, y = x[shared], y[shared]
+        if len(x) < self._of_ranks.overlap or (x == x[0]).all() or (y == y[0]).all():
+            return 0.0
+        return self.correlate(x, y)
+
+    def _read_codes(self, place: int) -> Integers:
+        [column] = each_column(self._of_ranks.evidence, np.array([place]))
+        return _as_codes(column.dense())
+
+    def _turn(self, columns: Integers, others: Integers) -> Floats:
+        """Others by columns: how far ranking afresh without the other's gaps can turn a column.
+
+        Each row taken out moves a centred rank by at most 1/2, and shortens the squared length
+        of the ranks by at most n² / 4.
+        """
+        moments = self._of_ranks.moments
+        gaps = (self._of_ranks.evidence.rows - moments["present"][others])[:, None]
+        present = moments["present"][columns].astype(np.float64)
+        squares = moments["deviation"][columns] ** 2 * present - gaps * present**2 / 4
+        sine = gaps / 2 * np.sqrt(present / np.maximum(squares, 1e-9))
+        return np.asarray(np.arcsin(np.minimum(sine, 1)))
+
+
+class Kendall(Spearman):
+    def may_reach(self, left: Integers, right: Integers, threshold: float) -> Mask:
+        """By Daniels' inequality, 3 |tau| - 2 |rho| <= 1, which holds with ties too."""
+        return super().may_reach(left, right, max(0, (3 * threshold - 1) / 2))
+
+    def measure(self, left: Integers, right: Integers) -> Floats:
+        return self._afresh(left, right)
+
+    def measure_all(self, left: Integers, right: Integers) -> Floats:
+        return np.full((len(right), len(left)), np.nan)
+
+    def correlate(self, x: Integers, y: Integers) -> float:
+        from scipy.stats import kendalltau  # slow to import
+
+        return float(kendalltau(x, y).statistic)
+
+
+def _ranks(column: Column) -> Floats:
+    """For each key. A sparse column's count from the rank of zero, so that it stays sparse."""
+    present = ~np.isnan(column.keys)
+    keys, codes, counts = np.unique(column.keys[present], return_inverse=True, return_counts=True)
+    ranks = midranks(counts)
+    if column.row_numbers is not None:
+        zeros, below = column.rows - len(column.keys), counts[keys < 0].sum()
+        ranks += zeros * (keys > 0) - (below + (zeros + 1) / 2)
+    found = np.full(len(present), np.nan)
+    found[present] = ranks[codes]
+    return found
+
+
+def _rank_table(evidence: Evidence, columns: Integers) -> Array:
+    source = each_column(evidence, columns, Need.NUMBER)
+    dtype = np.float32 if evidence.rows < 2**23 else np.float64  # either holds half-ranks exactly
+    if evidence.sparse:
+        matrix = evidence.sparse_columns(columns).astype(dtype)
+        matrix.data = np.concatenate([_ranks(column) for column in source]).astype(dtype)
+        return matrix  # type: ignore[no-any-return]
+    table, filled = np.empty((evidence.rows, len(columns)), dtype, order="F"), 0
+    while some := list(islice(source, max(2, _RANKED_AT_ONCE // evidence.rows))):
+        for ranks in evidence.threads.map(_ranks, some, _SORT_COST * evidence.rows * len(some)):
+            table[:, filled] = ranks
+            filled += 1
+    return table
+
+
+def _as_codes(ranks: Floats) -> Integers:
+    """Whole numbers in the same order, with -1 for missing."""
+    return np.where(np.isnan(ranks), -1, 2 * (ranks - np.fmin.reduce(ranks))).astype(np.int64)

@@ -1,0 +1,186 @@
+"""Upper bounds on |r| for a tile of pairs, from some of the rows, in fast float32.
+
+A pair that a screen closes cannot reach the threshold, whatever the unread rows hold. Each bound
+allows for the worst that rounding can do.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats, Mask, Records
+from colsieve.jit import helper, kernel
+
+_FLOAT32_STEP = 2.0**-23
+_UNDERFLOW = 1e-30
+
+
+class Screen(ABC):
+    """Sums over the rows seen so far. `left` and `right` are standardised, columns by rows."""
+
+    cost: float  # of one pair and row, as a share of measuring it exactly
+
+    def __init__(self) -> None:
+        self._sums: list[Array] = []
+        self._longest_sum = self._additions = 0
+
+    def add(self, left: Array, right: Array) -> None:
+        """`right` is `left` itself for the pairs within one set of columns."""
+        parts = self._measure(left, right)
+        if self._sums:
+            for total, part in zip(self._sums, parts, strict=True):
+                total += part
+        self._sums = self._sums or parts
+        self._longest_sum = max(self._longest_sum, left.shape[1])
+        self._additions += 1
+
+    @property
+    def _error(self) -> float:
+        """The most that a sum of products can be off, relative to the lengths multiplied."""
+        return (self._longest_sum + self._additions + 4) * _FLOAT32_STEP
+
+    @abstractmethod
+    def _measure(self, left: Array, right: Array) -> list[Array]: ...
+
+    @abstractmethod
+    def share_needed(self, threshold: float) -> float:
+        """The share of the rows that closes an ordinary uncorrelated pair."""
+
+    @abstractmethod
+    def may_reach(self, threshold: Floats, unread: int, overlap: int) -> Mask:
+        """Right by left."""
+
+
+class CompleteScreen(Screen):
+    """|r| is at most that of the rows read, plus the product of the lengths not yet read."""
+
+    cost = 1 / 100
+
+    def _measure(self, left: Array, right: Array) -> list[Array]:
+        return [right @ left.T, _squares(left), _squares(right)]
+
+    def share_needed(self, threshold: float) -> float:
+        return 1 - threshold
+
+    def may_reach(self, threshold: Floats, unread: int, overlap: int) -> Mask:
+        products, *squares = self._sums
+        left, right = (
+            np.sqrt(np.maximum(1 - read, 0) + self._error) * bool(unread) for read in squares
+        )
+        reach = np.empty(products.shape, np.bool_)
+        _bound_complete(products, left, right, np.float32(threshold.min() - self._error), reach)
+        return reach
+
+
+class GappyScreen(Screen):
+    """1 - r² is the least sum of squared residuals over the spread of y, on the shared rows.
+
+    More rows only add to the residuals, and the spread cannot exceed that of the rows read plus
+    all of y's unread squares.
+    """
+
+    cost = 1 / 15
+
+    def _measure(self, left: Array, right: Array) -> list[Array]:
+        x, x_present = _split(left)
+        y, y_present = (x, x_present) if right is left else _split(right)
+        x_sums = [y_present @ x.T, y_present @ (x * x).T]
+        y_sums = (
+            [sums.T.copy() for sums in x_sums]
+            if right is left
+            else [y @ x_present.T, (y * y) @ x_present.T]
+        )
+        shared = (y_present @ x_present.T).astype(np.float64)
+        return [shared, y @ x.T, *x_sums, *y_sums, _squares(x), _squares(y)]
+
+    def share_needed(self, threshold: float) -> float:
+        return 1.15 * (1 - threshold**2)
+
+    def may_reach(self, threshold: Floats, unread: int, overlap: int) -> Mask:
+        shared, *sums, x_read, y_read = self._sums
+        rests = tuple(np.maximum(1 - read, 0) + self._error for read in (x_read, y_read))
+        reach = np.empty(shared.shape, np.bool_)
+        limits = np.broadcast_to(threshold, shared.shape).copy()
+        _bound_gappy(shared, tuple(sums), rests, limits, unread, 4 * self._error, reach)
+        return reach & (shared + unread >= overlap)
+
+
+def sparse_correlations(
+    left: Any, right: Any, of_left: Records, of_right: Records
+) -> tuple[Any, Floats, Floats]:
+    """For complete CSC columns, r is `products - outer(right levels, left levels)`."""
+    scaled = []
+    for matrix, moments in ((left, of_left), (right, of_right)):
+        matrix = matrix.astype(np.float64)
+        matrix.data /= np.repeat(moments["deviation"], np.diff(matrix.indptr))
+        scaled.append(matrix)
+    products = (scaled[1].T @ scaled[0]).tocoo() / left.shape[0]
+    return products, *(moments["mean"] / moments["deviation"] for moments in (of_left, of_right))
+
+
+def sparse_may_reach(
+    left: Any, right: Any, of_left: Records, of_right: Records, threshold: float
+) -> Mask:
+    """Right by left. Only pairs that share a stored row, or have large means, are looked at."""
+    products, x_level, y_level = sparse_correlations(left, right, of_left, of_right)
+    error = (left.shape[0] + 8) * 2.0**-51
+    x_size, y_size = np.hypot(1, x_level), np.hypot(1, y_level)
+    reach = np.zeros(products.shape, np.bool_)
+    large = np.flatnonzero(abs(y_level) * abs(x_level).max() >= threshold - error)
+    reach[large] = np.outer(abs(y_level[large]), abs(x_level)) >= threshold - error
+    y, x = products.row, products.col
+    bound = abs(products.data - y_level[y] * x_level[x]) + error * y_size[y] * x_size[x]
+    reach[y, x] = ~(bound < threshold)
+    return reach
+
+
+def _squares(cells: Array) -> Array:
+    return np.asarray(np.vecdot(cells, cells))
+
+
+def _split(cells: Array) -> tuple[Array, Array]:
+    present = cells == cells
+    return np.where(present, cells, np.float32(0)), present.astype(np.float32)
+
+
+@kernel
+def _bound_complete(products: Array, left: Array, right: Array, limit: Any, reach: Mask) -> None:
+    for y in range(len(right)):
+        for x in range(len(left)):
+            reach[y, x] = abs(products[y, x]) + right[y] * left[x] >= limit
+
+
+@helper
+def _spread(total: float, squares: float, shared: float, error: float) -> tuple[float, float]:
+    """The least and the most that the centred sum of squares can be."""
+    centred, slack = squares - total * total / shared, error * squares + _UNDERFLOW
+    return centred - slack, centred + slack
+
+
+@kernel
+def _bound_gappy(
+    shared: Floats,
+    sums: tuple[Array, ...],
+    rests: tuple[Array, ...],
+    limits: Floats,
+    unread: int,
+    error: float,
+    reach: Mask,
+) -> None:
+    products, x_totals, x_squares, y_totals, y_squares = sums
+    for y in range(shared.shape[0]):
+        for x in range(shared.shape[1]):
+            count = max(shared[y, x], 1.0)
+            x_total, x_square = np.float64(x_totals[y, x]), np.float64(x_squares[y, x])
+            y_total, y_square = np.float64(y_totals[y, x]), np.float64(y_squares[y, x])
+            x_least, x_most = _spread(x_total, x_square, count, error)
+            y_least, y_most = _spread(y_total, y_square, count, error)
+            if unread:
+                x_most = x_square * (1 + error) + rests[0][x]
+                y_most = y_square * (1 + error) + rests[1][y]
+            together = abs(products[y, x] - x_total * y_total / count)
+            together += error * np.sqrt(x_square * y_square) + _UNDERFLOW
+            apart = x_least * y_least - together * together
+            allowed = (1 - limits[y, x] ** 2) * min(x_least * y_most, y_least * x_most)
+            reach[y, x] = not (x_least > 0 and y_least > 0 and apart > allowed)

@@ -1,0 +1,117 @@
+"""Which columns divide the rows in the same way, whatever they call the parts.
+
+A fingerprint of each division finds the candidates, and comparing them is the proof.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats, Integers, Records
+from colsieve.blocks.block import Block, Need
+from colsieve.blocks.tiles import TILE, load
+from colsieve.jit import helper, kernel
+from colsieve.stats.base import down_columns
+from colsieve.stats.columns import codes_of, each_column
+from colsieve.stats.distinct import surely_diverse
+from colsieve.stats.equality import has_company, number_groups
+from colsieve.stats.evidence import Evidence
+from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
+from colsieve.threads import Threads, claim
+
+_FIRST_ROWS = 1024  # tell most columns apart
+_TOO_DIVERSE = 0
+
+
+def recoding_groups(evidence: Evidence, columns: Integers) -> Integers:
+    """A group number for each column. One with more values than half the rows stands alone."""
+    most = evidence.rows // 2
+    candidates = np.arange(len(columns))
+    if evidence.rows > 4 * _FIRST_ROWS and not evidence.sparse:
+        candidates, _ = _alike(evidence, columns, candidates, _FIRST_ROWS, most)
+    candidates = candidates[~surely_diverse(evidence, columns[candidates], most)]
+    candidates, prints = _alike(evidence, columns, candidates, evidence.rows, most)
+
+    groups = np.arange(len(columns))
+    order = np.argsort(prints, kind="stable")
+    candidates, prints = candidates[order], prints[order]
+    seen: dict[bytes, int] = {}  # the divisions that have the current fingerprint
+    for place, column in enumerate(each_column(evidence, columns[candidates])):
+        if place and prints[place] != prints[place - 1]:
+            seen.clear()
+        division = codes_of(column.dense()).tobytes()
+        groups[candidates[place]] = seen.setdefault(division, candidates[place])
+    return groups
+
+
+def _alike(
+    evidence: Evidence, columns: Integers, candidates: Integers, rows: int, most: int
+) -> tuple[Integers, Array]:
+    """The candidates that share a fingerprint of their first rows, and those fingerprints."""
+    blocks = evidence.whole_columns(columns[candidates], Need.IDENTITY, rows)
+    found = [_fingerprints(block, most, evidence.threads) for block in blocks]
+    prints = np.concatenate([np.empty(0, np.int64), *found])
+    alike = has_company(number_groups(prints)) & (prints != _TOO_DIVERSE)
+    return candidates[alike], prints[alike]
+
+
+def _fingerprints(block: Block, most: int, threads: Threads) -> Integers:
+    prints = np.zeros(block.width, np.int64)
+    room = min(int(block.columns["length"].max()), most) + TILE
+    numbers = (block.row_numbers or block).layouts
+    sparse = block.row_numbers is not None
+    down_columns(_fingerprint, block, threads, numbers, sparse, block.rows, most, room, prints)
+    return prints
+
+
+@helper
+def _mix(number: int) -> Any:
+    """31 well-mixed bits, so that no sum of them overflows."""
+    bits = np.uint64(number)
+    for _ in range(2):
+        bits = (bits ^ (bits >> np.uint64(29))) * np.uint64(0x2545F4914F6CDD1D)
+    return np.int64(bits >> np.uint64(33))
+
+
+@kernel
+def _fingerprint(
+    queue: Integers,
+    layouts: Records,
+    columns: Records,
+    scratch: Floats,
+    row_layouts: Records,
+    sparse: bool,
+    rows: int,
+    most: int,
+    room: int,
+    prints: Integers,
+) -> None:
+    """Give each row a weight, total the weights of each value's rows, and hash the totals."""
+    slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, ENTRY)
+    row_scratch = np.zeros(len(scratch))
+    every_row = 0
+    for row in range(rows if sparse else 0):
+        every_row += _mix(row + 1)
+    for job in claim(queue):
+        column = columns[job]
+        size = bits = start = missing = missing_weight = stored_weight = 0
+        while start < column.length and size <= most:
+            count = min(TILE, column.length - start)
+            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            numbers = values
+            if sparse:
+                numbers, _, _ = load(row_layouts[0], column.index, start, count, row_scratch)
+            bits = make_room(slots, bits, entries, size, count)
+            for place in range(count):
+                weight = _mix((int(numbers[place]) if sparse else start + place) + 1)
+                stored_weight += weight
+                if values[place] == values[place]:
+                    size = add(slots, bits, entries, size, values[place], residues[place], weight)
+                else:
+                    missing, missing_weight = 1, missing_weight + weight
+            start += count
+        if size + missing + (column.length < rows) <= most:
+            total = _mix(missing_weight) + _mix(every_row - stored_weight if sparse else 0)
+            for position in range(size):
+                total += _mix(entries[position].times)
+            prints[job] = total + 1
