@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -163,3 +164,12 @@ def test_unreachable_paths(plan, tmp_path):
         cs.Plan.load(tmp_path / "absent.json")
     with pytest.raises(cs.ColsieveError, match=r"Cannot write .*folder exists"):
         plan.save(tmp_path / "absent" / "plan.json")
+
+
+@pytest.mark.parametrize("path", (Path(__file__).parent / "fixtures" / "plans").glob("*.json"))
+def test_stored_plans_keep_opening_whole(path):
+    stored, again = json.loads(path.read_text()), json.loads(cs.Plan.load(path).to_json())
+    assert again["rows"] == stored["rows"]
+    for part in ("rules", "notes", "columns"):
+        for old, new in zip(stored[part], again[part], strict=True):
+            assert old.items() <= new.items()

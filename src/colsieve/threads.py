@@ -7,10 +7,12 @@ children.
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from typing import Self, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
@@ -28,6 +30,7 @@ class Threads:
 
     def __init__(self, n_jobs: int | None, cells_per_thread: int = CELLS_PER_THREAD) -> None:
         self._limit = _thread_limit(n_jobs)
+        self._chosen = n_jobs is not None
         self._cells_per_thread = cells_per_thread
         self._pool: ThreadPoolExecutor | None = None
 
@@ -37,6 +40,10 @@ class Threads:
     def __exit__(self, *_: object) -> None:
         if self._pool is not None:
             self._pool.shutdown()
+
+    def limiting_blas(self) -> AbstractContextManager[object]:
+        """Hold linear algebra, which has threads of its own, to an `n_jobs` that the user chose."""
+        return threadpool_limits(self._limit, "blas") if self._chosen else nullcontext()
 
     def worth(self, cells: int) -> int:
         """How many threads a job of this size should have."""

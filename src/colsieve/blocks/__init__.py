@@ -5,7 +5,7 @@ both floats are, or when both are missing.
 
 | Cell                              | Value             | Residue                        |
 |-----------------------------------|-------------------|--------------------------------|
-| missing                           | NaN               | anything                       |
+| missing                           | NaN               | anything but a label's `Tag`   |
 | float, boolean or 64-bit integer  | the nearest float | what rounding lost, at most 1024 |
 | date, time or duration            | whole days        | a `Tag`, plus the nanoseconds  |
 | text or any other object          | a code            | a `Tag`                        |

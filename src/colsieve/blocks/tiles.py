@@ -156,4 +156,4 @@ def _look_up(lookup: int, values: Floats, residues: Floats) -> None:
             values[row] = peek(lookup, offset, np.float64)
             residues[row] = peek(lookup, offset + 8, np.float64)
         else:  # masked, or pandas' code for missing
-            values[row] = np.nan
+            values[row], residues[row] = np.nan, 0.0

@@ -91,9 +91,10 @@ class Correlated(Rule):
             by_rank = Spearman if self.method == "spearman" else Kendall
             correlations = by_rank(evidence, columns, overlap)
         droppable = ~np.isin(columns, protected)
-        scores = self._scores(correlations, moments, evidence.target)
-        order = np.lexsort((-scores.round(_SCORE_DECIMALS), droppable))
-        gone = walk(correlations, order, int((~droppable).sum()), self.threshold * (1 - TIE))
+        with evidence.threads.limiting_blas():
+            scores = self._scores(correlations, moments, evidence.target)
+            order = np.lexsort((-scores.round(_SCORE_DECIMALS), droppable))
+            gone = walk(correlations, order, int((~droppable).sum()), self.threshold * (1 - TIE))
         facts = [(int(columns[partner]), r) for partner, r in gone.values()]
         return Drops(columns[list(gone)], facts)
 

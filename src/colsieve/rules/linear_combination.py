@@ -64,7 +64,8 @@ class LinearCombination(Rule):
                 f"LinearCombination takes at most {MAX_COLUMNS:,} columns, but {len(columns):,} "
                 f"are standing. {remedy}"
             )
-        found = find_combinations(evidence, columns, moments, self.intercept)
+        with evidence.threads.limiting_blas():
+            found = list(find_combinations(evidence, columns, moments, self.intercept))
         facts = [fact for fact in found if fact.column not in protected]
         return Drops(np.array([fact.column for fact in facts], np.int64), facts)
 

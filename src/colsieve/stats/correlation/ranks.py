@@ -1,14 +1,16 @@
 """Spearman's rho and Kendall's tau-b, screened through Pearson's r of the ranks."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from colsieve.arrays import Array, Floats, Integers, Mask
+from colsieve.arrays import Floats, Integers, Mask
 from colsieve.blocks.block import Need
 from colsieve.stats.columns import Column, each_column, midranks
 from colsieve.stats.correlation.pearson import Pearson
+from colsieve.stats.counts import ValueCounts
 from colsieve.stats.evidence import Evidence
 from colsieve.stats.moments import Moments
 
@@ -71,18 +73,23 @@ class Spearman:
         [column] = each_column(self._of_ranks.evidence, np.array([place]))
         return _as_codes(column.dense())
 
+    @cached_property
+    def _two_valued(self) -> Mask:
+        ranked, places = self._of_ranks.evidence, self._of_ranks.columns
+        return ranked.gather(ValueCounts(ranked.rows, max_distinct=2), places)["distinct"] <= 2
+
     def _turn(self, columns: Integers, others: Integers) -> Floats:
         """Others by columns: how far ranking afresh without the other's gaps can turn a column.
 
         Each row taken out moves a centred rank by at most 1/2, and shortens the squared length
-        of the ranks by at most n² / 4.
+        of the ranks by at most n² / 4. Two values keep their direction under any ranking.
         """
         moments = self._of_ranks.moments
         gaps = (self._of_ranks.evidence.rows - moments["present"][others])[:, None]
         present = moments["present"][columns].astype(np.float64)
         squares = moments["deviation"][columns] ** 2 * present - gaps * present**2 / 4
         sine = gaps / 2 * np.sqrt(present / np.maximum(squares, 1e-9))
-        return np.asarray(np.arcsin(np.minimum(sine, 1)))
+        return np.asarray(np.arcsin(np.minimum(sine, 1)) * ~self._two_valued[columns])
 
 
 class Kendall(Spearman):
@@ -115,13 +122,13 @@ def _ranks(column: Column) -> Floats:
     return found
 
 
-def _rank_table(evidence: Evidence, columns: Integers) -> Array:
+def _rank_table(evidence: Evidence, columns: Integers) -> Any:
     source = each_column(evidence, columns, Need.NUMBER)
     dtype = np.float32 if evidence.rows < 2**23 else np.float64  # either holds half-ranks exactly
     if evidence.sparse:
-        matrix = evidence.sparse_columns(columns).astype(dtype)
+        matrix = evidence.sparse_columns(columns)
         matrix.data = np.concatenate([_ranks(column) for column in source]).astype(dtype)
-        return matrix  # type: ignore[no-any-return]
+        return matrix
     table, filled = np.empty((evidence.rows, len(columns)), dtype, order="F"), 0
     while some := list(islice(source, max(2, _RANKED_AT_ONCE // evidence.rows))):
         for ranks in evidence.threads.map(_ranks, some, _SORT_COST * evidence.rows * len(some)):
