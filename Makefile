@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo test lint benchmark benchmark-files clean
 
 demo: .venv/.library
 	@mkdir -p build
@@ -18,6 +18,9 @@ lint: .venv/.lint
 
 benchmark: .venv/.test
 	$(BIN)/python -m benchmarks $(ARGS)
+
+benchmark-files: .venv/.test
+	$(BIN)/python -m benchmarks.files $(ARGS)
 
 clean:
 	rm -rf .venv build

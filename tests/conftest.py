@@ -35,15 +35,27 @@ def ames():
 
 
 @pytest.fixture
+def small_pieces(monkeypatch):
+    """Make small tables go the way of large ones: in many chunks, most of them kept on disk."""
+    monkeypatch.setattr("colsieve.files.text.file.CHUNK_BYTES", 64)
+    monkeypatch.setattr("colsieve.files.text.file._BYTES_PER_COLUMN", 16)
+    monkeypatch.setattr("colsieve.files.columnar._PIECE_ROWS", 40)
+    monkeypatch.setattr("colsieve.tables.store.MEMORY_BUDGET", 500)
+    monkeypatch.setattr("colsieve.tables.spooled.ColumnStore.PIECE", 70)
+    for module in ("streamed", "sequential", "spooled"):
+        monkeypatch.setattr(f"colsieve.tables.{module}.BATCH_CELLS", 300)
+
+
+@pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
     """Run the command line in an empty folder, and return its status, output and errors."""
-    from colsieve.cli import main
+    from colsieve import cli
 
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
+            cli.run([str(argument) for argument in arguments])
         return (stop.value.code, *capsys.readouterr())
 
     return run

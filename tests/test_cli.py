@@ -27,7 +27,7 @@ def test_scan(run):
     assert run("scan", "train.csv", "--target", "y") == (
         0,
         "Read train.csv: 3 rows, 7 columns (UTF-8 text separated by commas)\n\n"
-        "2 of 7 columns dropped, 5 kept (judged on 3 rows)\n\n"
+        "2 of 7 columns dropped, 5 kept (judged on 3 rows)\n1 constant, 1 duplicate\n\n"
         "Constant (1)\n  shop  all 3 rows hold one value\n\n"
         "Duplicate (1)\n  cost  it equals 'price' in every row\n\n"
         "Target: 'y'\n",
@@ -142,3 +142,18 @@ def test_ames(run, real_data):
     as_text = {"dtype": str, "keep_default_na": False}
     original = pd.read_csv(flags[0], **as_text)
     assert pd.read_csv("slim.csv", **as_text).equals(original.drop(columns=expected))
+
+
+def test_one_table_saved_many_ways(run, real_data):
+    files = sorted((real_data.parent / "cases" / "files").glob("[!.]*"))
+    if not files:
+        pytest.skip("the sample files are absent")
+    refusals = {"refuse_long_row.csv": "line 4 ", "refuse_cut_off.csv": "line 7 "}
+    for path in files:
+        status, out, err = run("scan", path, "--variance", "0.01", "--json")
+        if path.name in refusals:
+            assert (status, refusals[path.name] in err) == (2, True)
+            continue
+        plan = cs.Plan.from_json(out)
+        assert (plan.rows, plan.kept) == (6, ["id", "name", "amount"]), path.name
+        assert cs.fit(path).dropped == ["country", "amount_copy", "notes"], path.name

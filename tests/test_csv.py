@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import colsieve as cs
-from colsieve.files import ReadOptions, open_file
+from tests import generate
 
 ROWS = [
     ["code", "town", "country", "weight", "weight_copy", "flag"],
@@ -28,6 +28,12 @@ def spelt(rows=ROWS, delimiter=",", newline="\n"):
     return page.getvalue()
 
 
+@pytest.fixture(autouse=True, params=["one chunk", "many chunks"])
+def _chunking(request):
+    if request.param == "many chunks":
+        request.getfixturevalue("small_pieces")
+
+
 @pytest.fixture
 def saved(tmp_path):
     def save(content, name="data[1].csv"):
@@ -38,7 +44,7 @@ def saved(tmp_path):
 
 
 def cells(path, **options):
-    return cs.prune(open_file(path, ReadOptions(**options)), rules=[])
+    return cs.prune(cs.open_files(path, **options), rules=[])
 
 
 FORMS = {
@@ -96,7 +102,8 @@ def test_a_column_is_typed_from_all_of_its_cells(saved, column, expected):
         ("a\tb\n1,234\t5\n", "1,234 on line 2 may mark decimals or thousands"),
         ("", "it is empty"),
         ("a,b\n", "no rows"),
-        (b"PK\x03\x04\x00\x00\x81\x8d", "not text"),
+        (b"\x89PNG\x00\x00\x81\x8d", "not text"),
+        (b"PK\x03\x04\x00\x00", "not a whole xlsx"),
     ],
 )
 def test_refusals(saved, content, message):
@@ -141,3 +148,79 @@ def test_a_lone_empty_cell_is_not_written_as_a_blank_line(saved, tmp_path):
     path = saved("a,b\n1,k\n,k\n")
     cs.fit(path).apply(path, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == 'a\n1\n""\n'
+
+
+def random_cells(chance, rows):
+    """A column's values, and their text."""
+    spell = chance.choice(
+        [
+            lambda n: (n, chance.choice(["{}", "{}", "+{}", " {} "]).format(n)),
+            lambda n: (n / 4, chance.choice(["{}", "{:.3f}", "{:e}"]).format(n / 4)),
+            lambda n: (2**60 + n, str(2**60 + n)),
+            lambda n: (n % 2 == 1, ["FALSE", "true"][n % 2]),
+            lambda n: (f"0{n}", f"0{n}"),
+            lambda n: (text := ["né", 'a "b"', "c,d;e", "f\ng"][n % 4] + str(n), text),
+        ]
+    )
+    gaps = chance.choice([0, 0, 0.1, 0.97])
+    cells = [
+        (None, chance.choice(["", "NA", "?"])) if chance.random() < gaps else spell(n)
+        for n in generate.pattern(chance, rows)
+    ]
+    if chance.random() < 0.15:  # a late word makes text of all the rest
+        return [(None if value is None else text, text) for value, text in cells[:-1]] + [
+            ("x", "x")
+        ]
+    return cells
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_random_table_in_a_random_dialect(saved, tmp_path, seed):
+    chance = random.Random(seed)
+    columns = [[(n, str(n)) for n in range(120)]]
+    for _ in range(7):
+        columns.append(
+            chance.choice(columns) if chance.random() < 0.3 else random_cells(chance, 120)
+        )
+    table = pa.table({f"c{n}": [value for value, _ in cells] for n, cells in enumerate(columns)})
+    rows = [table.column_names, *([text for _, text in row] for row in zip(*columns, strict=True))]
+    dialect = chance.choice(",;\t|"), chance.choice(["\n", "\r\n", "\r"])
+    encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+    path = saved(spelt(rows, *dialect).encode(encoding))
+    every = [*generate.rules(seed), None, [cs.Correlated(0.5), cs.LinearCombination()]]
+    for rules in every:
+        plan, expected = cs.fit(path, rules, keep=["c0"]), cs.fit(table, rules, keep=["c0"])
+        assert (plan.verdicts, plan.notes) == (expected.verdicts, expected.notes), rules
+    plan.apply(path, tmp_path / "out.csv")
+    kept = [[cell for cell, stays in zip(row, plan.support, strict=True) if stays] for row in rows]
+    assert (tmp_path / "out.csv").read_bytes() == spelt(kept, *dialect).encode(encoding)
+    assert plan.apply(path).to_pydict() == plan.apply(table).to_pydict()
+
+
+def test_twins_that_turn_to_text_late(saved):
+    lines = ["a,b,c", *(f"{n},{n},{n}.0" for n in range(300)), "x,x,x"]
+    assert cs.fit(saved("\n".join(lines))).dropped == ["b"]
+
+
+def test_an_encoding_that_shows_late(saved, tmp_path):
+    text = "name,n\n" + "plain,1\n" * 40_000 + "Núñez,2\n"
+    path = saved(text.encode("cp1252"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("colsieve.files.text.file.CHUNK_BYTES", 50_000)
+        assert cells(path)["name"][-1].as_py() == "Núñez"
+        cs.fit(path).apply(path, tmp_path / "out.csv")
+        assert (tmp_path / "out.csv").read_bytes() == path.read_bytes()
+        with pytest.raises(cs.ColsieveError, match="line 40,003 is not UTF-8"):
+            cs.fit(saved(text.replace("plain", "pláin", 1).encode() + b"\xe9,3\n"))
+
+
+def test_a_quote_inside_a_cell_is_text(saved):
+    table = cells(saved("size,n\n" + '5" disk,1\n"a\nb",2\n' * 30 + '3" disk,3\n'))
+    assert table["size"].to_pylist() == ['5" disk', "a\nb"] * 30 + ['3" disk']
+
+
+def test_several_files_are_one_table(saved):
+    first, second = saved("a,b,c\n1,1.5,x\n2,1.5,x\n", "1.csv"), saved("c;b;a\nx;1,5;z\n", "2.csv")
+    assert cs.prune([first, second]).to_pydict() == {"a": ["1", "2", "z"]}
+    with pytest.raises(cs.ColsieveError, match=r"3\.csv does not have.*lacks 'c' and adds 'd'"):
+        cs.fit([first, second, saved("a,b,d\n1,2,3\n", "3.csv")])

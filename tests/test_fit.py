@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import colsieve as cs
@@ -147,7 +146,6 @@ def test_sentences(rule, cells, reason, value):
         (lambda: cs.fit(FRAME[:0]), "no rows.*Check the file, filter or query"),
         (lambda: cs.fit(np.ones(3)), r"shape \(3,\).*Reshape"),
         (lambda: cs.fit(FRAME["id"]), "to_frame"),
-        (lambda: cs.fit(pl.LazyFrame({"a": [1]})), "collect"),
         (lambda: cs.fit(None), "cannot read a table from this NoneType. Pass a NumPy array"),
     ],
     ids=lambda argument: argument if isinstance(argument, str) else "",

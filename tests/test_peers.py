@@ -32,9 +32,7 @@ def test_reference_lists(real_data, name, reader):
     reference = json.loads((real_data / "reference" / f"{name}.json").read_text())
     path, options = real_data / reference["file"], reference["read_options"]
     if reader == "colsieve":
-        from colsieve.files import ReadOptions, open_file
-
-        table = open_file(path, ReadOptions(header="header" not in options))
+        table = cs.open_files(path, header="header" not in options)
     else:
         options.pop("float_precision")  # deprecated, and no verdict here rests on the last bit
         table = pd.read_csv(path, **options)

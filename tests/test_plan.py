@@ -38,6 +38,7 @@ def test_lists_and_verdicts(plan):
 def test_printed_form(plan):
     assert str(plan).splitlines() == [
         "2 of 6 columns dropped, 4 kept (judged on 2 rows)",
+        "1 constant, 1 duplicate",
         "",
         "Constant (1)",
         "  flat  all 2 rows hold one value",

@@ -7,8 +7,9 @@ from colsieve.errors import ColsieveError
 
 if TYPE_CHECKING:
     from colsieve.api import fit, prune
+    from colsieve.files import open_files
     from colsieve.notes import Note
-    from colsieve.plan import Plan, Verdict
+    from colsieve.plan import Change, Check, Plan, Verdict
     from colsieve.rules import (
         Constant,
         ConstantInGroup,
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Change",
+    "Check",
     "ColsieveError",
     "Constant",
     "ConstantInGroup",
@@ -39,10 +42,20 @@ __all__ = [
     "Variance",
     "Verdict",
     "fit",
+    "open_files",
     "prune",
 ]
 
-_HOMES = {"fit": "api", "prune": "api", "Note": "notes", "Plan": "plan", "Verdict": "plan"}
+_HOMES = {
+    "fit": "api",
+    "prune": "api",
+    "open_files": "files",
+    "Change": "plan",
+    "Check": "plan",
+    "Note": "notes",
+    "Plan": "plan",
+    "Verdict": "plan",
+}
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 

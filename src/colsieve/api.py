@@ -26,8 +26,8 @@ def fit(
     Parameters
     ----------
     data : table
-        A NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow table, or
-        the path of a CSV or Parquet file. It is never changed.
+        A NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow table,
+        dataset or stream, or the path of a file or a list of them. It is never changed.
     rules : list of Rule, optional
         The whole list; they run in a fixed order. By default `Constant()` and `Duplicate()`,
         which lose nothing.

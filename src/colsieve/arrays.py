@@ -21,6 +21,10 @@ def integer_array(integers: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(integers), [None, buffer])
 
 
+def float_array(floats: Floats) -> pa.Array:
+    return pa.Array.from_buffers(pa.float64(), len(floats), [None, pa.py_buffer(floats)])
+
+
 def text_array(strings: Sequence[str]) -> pa.Array:
     encoded = [string.encode() for string in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)

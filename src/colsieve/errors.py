@@ -3,3 +3,7 @@
 
 class ColsieveError(ValueError):
     """A table, file or setting that colsieve cannot use. The message gives cause and remedy."""
+
+
+class TooFewRowsError(ColsieveError):
+    """A rule cannot judge a table this short."""

@@ -3,7 +3,7 @@
 import datetime as dt
 import difflib
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -113,6 +113,22 @@ class NameIndex:
         if nearest := self.nearest(name):
             return f"Did you mean {series([quoted(near) for near in nearest], 'or')}?"
         return f"Choose from {series([quoted(known) for known in self._names])}."
+
+
+def locate(fitted: Sequence[Hashable], later: Sequence[Hashable]) -> Integers:
+    """Where each fitted column stands among the later ones, or -1. Repeats match in order."""
+    if fitted == later:
+        return np.arange(len(fitted))
+    index = NameIndex(later)
+    found = np.full(len(fitted), -1)
+    taken: Counter[int] = Counter()
+    for column, name in enumerate(fitted):
+        if positions := index.positions(name):
+            occurrence = taken[positions[0]]
+            taken[positions[0]] += 1
+            if occurrence < len(positions):
+                found[column] = positions[occurrence]
+    return found
 
 
 def _key(name: Hashable) -> Hashable:

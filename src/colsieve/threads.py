@@ -5,8 +5,9 @@ children.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from typing import Self, TypeVar
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 
 # Starting a thread takes about as long as reading this many cells.
 CELLS_PER_THREAD = 400_000
+_MOST_IN_FLIGHT = 8
 
 
 class Threads:
@@ -68,6 +70,19 @@ class Threads:
         for other in others:
             other.result()
         return [results[position] for position in range(len(items))]
+
+    def in_order(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """As `map`, for long tasks with large results: only a few are held at a time."""
+        if self._limit == 1 or len(items) < 2:
+            yield from map(task, items)
+            return
+        with ThreadPoolExecutor(min(self._limit, _MOST_IN_FLIGHT), "colsieve") as pool:
+            running: deque[Future[Result]] = deque()
+            for item in items:
+                running.append(pool.submit(task, item))
+                if len(running) > min(self._limit, _MOST_IN_FLIGHT):
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
 
     def share(self, task: Callable[[Integers], Result], jobs: int, cells: int) -> list[Result]:
         """Run `task(queue)` once per thread; between them they `claim` each of `jobs` once.

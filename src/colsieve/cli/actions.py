@@ -3,44 +3,45 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import TextIO
 
 from colsieve.api import fit
 from colsieve.cli.flags import ReadFlags, RuleFlags
-from colsieve.cli.terminal import say, show
+from colsieve.cli.terminal import say, show, showing_progress
 from colsieve.errors import ColsieveError
-from colsieve.files import check_output, open_file, write_columns
 from colsieve.files.access import refuse_overwrite
 from colsieve.files.base import FileTable
+from colsieve.files.inputs import STANDARD
+from colsieve.files.output import check_output, write_columns
 from colsieve.names import NameIndex
-from colsieve.plan.plan import SHOWN_PER_RULE, Plan
+from colsieve.plan import Check, Plan
+from colsieve.plan.plan import SHOWN_PER_RULE
 from colsieve.rules import RULES
 from colsieve.wording import count, quoted, series
 
 
 def scan(
-    file: Path,
+    files: list[Path],
     flags: RuleFlags,
     reading: ReadFlags,
     plan_path: Path | None,
     as_json: bool,
     list_all: bool,
 ) -> None:
-    if plan_path:
-        refuse_overwrite(plan_path, file)
-    table, plan = _fit(file, flags, reading)
+    table, plan = _fit(files, flags, reading, plan_path)
     if plan_path:
         plan.save(plan_path)
     if as_json:
         sys.stdout.buffer.write(plan.to_json().encode())
         return
-    _report(table, plan, list_all)
+    _report(files, table, plan, list_all, sys.stdout)
     if plan_path:
         print()
-        _say_saved(plan_path)
+        say("Saved", f"the plan to {plan_path}", "bold green")
 
 
 def prune(
-    file: Path,
+    files: list[Path],
     output: Path,
     flags: RuleFlags,
     reading: ReadFlags,
@@ -48,68 +49,96 @@ def prune(
     list_all: bool,
 ) -> None:
     check_output(output)
-    refuse_overwrite(output, file)
     if plan_path:
-        refuse_overwrite(plan_path, file, output)
-    table, plan = _fit(file, flags, reading)
+        refuse_overwrite(plan_path, output)
+    table, plan = _fit(files, flags, reading, plan_path, output)
     if not plan.kept:
         tally = Counter(RULES[verdict.rule].title for verdict in plan if verdict.rule)
         raise ColsieveError(
             f"Every column would go ({', '.join(f'{n:,} {title}' for title, n in tally.items())}), "
             f"so {output} was not written. Loosen the rules, or protect a column with --keep."
         )
-    write_columns(table, plan.columns_of(table.names), output)
+    with showing_progress():
+        write_columns(table, plan.columns_of(table.names), output)
     if plan_path:
         plan.save(plan_path)
-    _report(table, plan, list_all)
-    print()
-    say("Wrote", f"{output}: {_shape(table.rows, len(plan.kept))}", "bold green")
+    stream = _beside(output)
+    _report(files, table, plan, list_all, stream)
+    print(file=stream)
+    _say_wrote(output, _shape(table.rows, len(plan.kept)))
     if plan_path:
-        _say_saved(plan_path)
+        say("Saved", f"the plan to {plan_path}", "bold green", stream)
 
 
-def apply(plan_path: Path, file: Path, output: Path, reading: ReadFlags) -> None:
+def apply(plan_path: Path, files: list[Path], output: Path, reading: ReadFlags) -> None:
     check_output(output)
-    refuse_overwrite(output, file, plan_path)
+    refuse_overwrite(output, plan_path)
     plan = Plan.load(plan_path)
-    table = open_file(file, reading.options())
-    columns = plan.columns_of(table.names)
-    write_columns(table, columns, output)
-    _say_read(table)
-    dropped = len(table.names) - len(columns)
-    say(
-        "Wrote", f"{output}: {_shape(table.rows, len(columns))} ({dropped:,} dropped)", "bold green"
-    )
+    with showing_progress():
+        table = reading.open(files)
+        columns = plan.columns_of(table.names)
+        shape = _shape(table.rows, len(columns))  # which checks every row before any is written
+        write_columns(table, columns, output)
+    _say_read(files, table, _beside(output))
+    _say_wrote(output, f"{shape} ({len(table.names) - len(columns):,} dropped)")
     if unseen := [quoted(name) for name in table.names if name not in plan]:
-        say("Note:", f"passed through {series(unseen)}, which the plan has not seen", "yellow")
+        note = f"passed through {series(unseen)}, which the plan has not seen"
+        say("Note:", note, "yellow", _beside(output))
 
 
-def _fit(file: Path, flags: RuleFlags, reading: ReadFlags) -> tuple[FileTable, Plan]:
+def check(
+    plan_path: Path, files: list[Path], reading: ReadFlags, as_json: bool, list_all: bool
+) -> bool:
+    plan = Plan.load(plan_path)
+    with showing_progress():
+        table = reading.open(files)
+        found = plan.check(table)
+    if as_json:
+        print(found.to_json())
+    else:
+        _report(files, table, found, list_all, sys.stdout)
+    return found.holds
+
+
+def _fit(
+    files: list[Path], flags: RuleFlags, reading: ReadFlags, *outputs: Path | None
+) -> tuple[FileTable, Plan]:
     rules = flags.rules()
-    table = open_file(file, reading.options())
-    index = NameIndex(table.names)
-    target = [] if flags.target is None else [flags.target]
-    named = {"--target": target, "--keep": flags.keep, "--ignore": flags.ignore}
-    for flag, names in {**named, "--constant-in-group": flags.constant_in_group}.items():
-        index.find(names or [], flag)  # so that the message names the flag
-    return table, fit(
-        table, rules, target=flags.target, keep=flags.keep, ignore=flags.ignore, rescue=flags.rescue
-    )
+    with showing_progress():
+        table = reading.open(files)
+        for output in filter(None, outputs):
+            refuse_overwrite(output, *table.paths)
+        index = NameIndex(table.names)
+        target = [] if flags.target is None else [flags.target]
+        named = {"--target": target, "--keep": flags.keep, "--ignore": flags.ignore}
+        for flag, names in {**named, "--constant-in-group": flags.constant_in_group}.items():
+            index.find(names or [], flag)  # so that the message names the flag
+        roles = {"target": flags.target, "keep": flags.keep, "ignore": flags.ignore}
+        return table, fit(table, rules, rescue=flags.rescue, n_jobs=None, **roles)
 
 
-def _report(table: FileTable, plan: Plan, list_all: bool) -> None:
-    _say_read(table)
-    print()
-    show(plan.summary(None if list_all else SHOWN_PER_RULE, "--all lists them"))
+def _beside(output: Path) -> TextIO:
+    """Where to talk, given where the table goes."""
+    return sys.stderr if output == STANDARD else sys.stdout
 
 
-def _say_read(table: FileTable) -> None:
+def _report(
+    files: list[Path], table: FileTable, result: Plan | Check, list_all: bool, stream: TextIO
+) -> None:
+    _say_read(files, table, stream)
+    print(file=stream)
+    show(result.summary(None if list_all else SHOWN_PER_RULE, "--all lists them"), stream)
+
+
+def _say_read(files: list[Path], table: FileTable, stream: TextIO) -> None:
+    names = series(["standard input" if file == STANDARD else str(file) for file in files], limit=3)
     shape = _shape(table.rows, len(table.names))
-    say("Read", f"{table.path}: {shape} ({'; '.join(table.how_read)})")
+    say("Read", f"{names}: {shape} ({'; '.join(table.how_read())})", stream=stream)
 
 
-def _say_saved(plan_path: Path) -> None:
-    say("Saved", f"the plan to {plan_path}", "bold green")
+def _say_wrote(output: Path, what: str) -> None:
+    name = "standard output" if output == STANDARD else output
+    say("Wrote", f"{name}: {what}", "bold green", _beside(output))
 
 
 def _shape(rows: int, columns: int) -> str:

@@ -16,20 +16,31 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="CSV, gzipped CSV or Parquet.", show_default=False)
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV (.gz and .zst too), Parquet (a folder too), Arrow or xlsx; - for standard "
+        "input. Several files are one table.",
+        show_default=False,
+        readable=False,
+    ),
 ]
+PlanFile = Annotated[Path, typer.Argument(metavar="PLAN", help="As saved by --plan.")]
 Output = Annotated[
     Path,
     typer.Option(
-        "--output", "-o", metavar="OUT", help="Where to write; its extension picks the format."
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="Where to write; its extension picks the format, and - is standard output.",
     ),
 ]
 SavedPlan = Annotated[
     Path | None, typer.Option("--plan", metavar="PLAN", help="Save the decision, for `apply`.")
 ]
 ListAll = Annotated[
-    bool, typer.Option("--all", metavar=" ", help="List every dropped column, however many.")
+    bool, typer.Option("--all", metavar=" ", help="List every column, however many.")
 ]
 
 
@@ -51,7 +62,7 @@ def _options(
 @app.command(epilog="Example:  colsieve scan train.csv --near-zero --target price --plan plan.json")
 @with_groups
 def scan(
-    file: File,
+    files: Files,
     rules: RuleFlags,
     reading: ReadFlags,
     plan: SavedPlan = None,
@@ -63,13 +74,13 @@ def scan(
     """Show which columns are useless, and why."""
     from colsieve.cli import actions
 
-    actions.scan(file, rules, reading, plan, as_json, list_all)
+    actions.scan(files, rules, reading, plan, as_json, list_all)
 
 
 @app.command(epilog="Example:  colsieve prune train.csv -o slim.csv --missing 0.4 --ignore id")
 @with_groups
 def prune(
-    file: File,
+    files: Files,
     output: Output,
     rules: RuleFlags,
     reading: ReadFlags,
@@ -79,18 +90,36 @@ def prune(
     """Write the table without its useless columns."""
     from colsieve.cli import actions
 
-    actions.prune(file, output, rules, reading, plan, list_all)
+    actions.prune(files, output, rules, reading, plan, list_all)
 
 
 @app.command(epilog="Example:  colsieve apply plan.json test.csv -o test_slim.csv")
 @with_groups
 def apply(
-    plan: Annotated[Path, typer.Argument(metavar="PLAN", help="As saved by --plan.")],
-    file: File,
+    plan: PlanFile,
+    files: Files,
     output: Output,
     reading: ReadFlags,
 ) -> None:
     """Drop from later data the columns that a saved plan drops."""
     from colsieve.cli import actions
 
-    actions.apply(plan, file, output, reading)
+    actions.apply(plan, files, output, reading)
+
+
+@app.command(epilog="Example:  colsieve check plan.json this_month.csv")
+@with_groups
+def check(
+    plan: PlanFile,
+    files: Files,
+    reading: ReadFlags,
+    as_json: Annotated[
+        bool, typer.Option("--json", metavar=" ", help="Print JSON, alone.")
+    ] = False,
+    list_all: ListAll = False,
+) -> None:
+    """Show which of a plan's verdicts no longer hold on later data; if any, exit with 1."""
+    from colsieve.cli import actions
+
+    if not actions.check(plan, files, reading, as_json, list_all):
+        raise typer.Exit(1)

@@ -1,9 +1,10 @@
 """Flags that several commands share, each declared once as a field of a group."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -11,7 +12,7 @@ import typer
 import colsieve as cs
 
 if TYPE_CHECKING:
-    from colsieve.files.options import ReadOptions
+    from colsieve.files.base import FileTable
 
 
 def _panel(title: str) -> Callable[..., Any]:
@@ -29,7 +30,7 @@ def _panel(title: str) -> Callable[..., Any]:
 
 _rule = _panel("Rules (constant and duplicate columns always go)")
 _column = _panel("Columns (repeat a flag for several)")
-_reading = _panel("Reading text (found from the file unless given)")
+_reading = _panel("Reading (found from the file unless given)")
 
 
 @dataclass
@@ -146,14 +147,16 @@ class ReadFlags:
     no_header: Annotated[
         bool, _reading("--no-header", None, "The first line is data; call the columns V1, V2...")
     ] = False
+    sheet: Annotated[
+        str | None, _reading("--sheet", "NAME", "Of a workbook; by default the first.")
+    ] = None
 
-    def options(self) -> "ReadOptions":
-        from colsieve.files.options import ReadOptions
-
-        delimiter = "\t" if self.delimiter == r"\t" else self.delimiter
-        return ReadOptions(
-            delimiter, self.decimal, self.encoding, self.na, self.skip_rows, not self.no_header
-        )
+    def open(self, paths: Sequence[Path]) -> "FileTable":
+        options = vars(self) | {"header": not self.no_header}
+        del options["no_header"]
+        if self.delimiter == r"\t":
+            options["delimiter"] = "\t"
+        return cs.open_files(*paths, **options)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -17,7 +17,15 @@ from colsieve.notes import Note
 from colsieve.plan import Plan
 from colsieve.plan.verdicts import Role, Rulings
 from colsieve.rules import Rule
+from colsieve.rules.base import SELECTORS
 from colsieve.stats.evidence import Target
+from colsieve.tables.base import RetypedError
+
+NO_ROWS = (
+    "The table has no rows, so there is nothing to judge its columns by. "
+    "Check the file, filter or query that it came from."
+)
+Scopes = Sequence[tuple[Rule, Integers | None]]
 
 
 def judge(
@@ -42,33 +50,63 @@ def judge(
         named = index.find([target], "target")
         roles[named] = Role.TARGET
         scanner = replace(scanner, target=Target(scanner, named[:1]))
-    else:
+    scopes = [(rule, _named_scope(rule, index)) for rule in rules]
+
+    _prepare(scanner, scopes, roles)
+    if target is not None and not is_name(target):
         vector = scanner.over(vector_table(target, table.rows))
         scanner = replace(scanner, target=Target(vector, np.zeros(1, np.int64)))
-    scopes = [(rule, _named_scope(rule, index, roles)) for rule in rules]
     if table.rows == 0:
-        raise ColsieveError(
-            "The table has no rows, so there is nothing to judge its columns by. "
-            "Check the file, filter or query that it came from."
-        )
-
-    rulings = Rulings(table.names, table.rows, roles)
-
-    def run(judging_alone: bool) -> None:
-        for rule, scope in scopes:
-            if rule.judges_alone == judging_alone:
-                standing = _of_kind(rule, scanner, np.flatnonzero(scope & rulings.support))
-                protected = roles[standing] != Role.FEATURE
-                if not protected.all():
-                    rulings.record(
-                        rule, rule.judge(scanner, standing[~protected], standing[protected])
-                    )
-
-    run(judging_alone=True)
-    if scanner.target:
-        _guard(scanner, scanner.target, rulings, np.flatnonzero(roles < Role.IGNORE), rescue)
-    run(judging_alone=False)
+        raise ColsieveError(NO_ROWS)
+    try:
+        rulings = _run(scanner, scopes, roles, rescue)
+    except RetypedError:
+        table.prepare(np.arange(len(roles)), scanner.threads)
+        rulings = _run(scanner, scopes, roles, rescue)
     return Plan(table.rows, rules, table.names, rulings.support, rulings, rulings.notes)
+
+
+def apply_rule(rule: Rule, scope: Integers | None, scanner: Scanner, rulings: Rulings) -> None:
+    """Run one rule on the features in its scope that are still standing."""
+    standing = np.flatnonzero(rulings.support & (rulings.roles < Role.IGNORE))
+    standing = _of_kind(
+        rule, scanner, standing if scope is None else np.intersect1d(standing, scope)
+    )
+    protected = rulings.roles[standing] != Role.FEATURE
+    if not protected.all():
+        rulings.record(rule, rule.judge(scanner, standing[~protected], standing[protected]))
+
+
+def _run(scanner: Scanner, scopes: Scopes, roles: Array, rescue: bool) -> Rulings:
+    rulings, features = (
+        Rulings(scanner.names, scanner.rows, roles),
+        np.flatnonzero(roles < Role.IGNORE),
+    )
+    for rule, scope in scopes:
+        if rule.judges_alone:
+            apply_rule(rule, scope, scanner, rulings)
+    if scanner.target:
+        _guard(scanner, scanner.target, rulings, features, rescue)
+    for rule, scope in scopes:
+        if not rule.judges_alone:
+            apply_rule(rule, scope, scanner, rulings)
+    rulings.numeric[features] = scanner.kinds(features) != Kind.OTHER
+    return rulings
+
+
+def _prepare(scanner: Scanner, scopes: Scopes, roles: Array) -> None:
+    """Tell a table that is costly to read which columns will be read to the end.
+
+    Those are likely to be the ones that its first rows would lose. A wrong guess costs time only.
+    """
+    needed = roles != Role.IGNORE
+    preview = scanner.table.preview()
+    if preview and all(rule.keeps_text_too and rule.columns not in SELECTORS for rule, _ in scopes):
+        dropped = _run(replace(scanner, table=preview, target=None), scopes, roles, False).dropped()
+        partners = [verdict.partner for verdict in dropped.values() if verdict.partner is not None]
+        needed = roles == Role.TARGET
+        needed[[*dropped, *NameIndex(scanner.names).find(partners, "partner")]] = True
+    scanner.table.prepare(np.flatnonzero(needed), scanner.threads)
 
 
 def _refuse_without_target(rules: Sequence[Rule], rescue: bool) -> None:
@@ -92,13 +130,9 @@ def _guard(
             rulings.rescue(found)
 
 
-def _named_scope(rule: Rule, index: NameIndex, roles: Array) -> Array:
-    scope = roles < Role.IGNORE
-    if rule.columns is not None and not isinstance(rule.columns, str):
-        listed = np.zeros(len(roles), np.bool_)
-        listed[index.find(rule.columns, f"{type(rule).__name__}'s columns")] = True
-        scope &= listed
-    return scope
+def _named_scope(rule: Rule, index: NameIndex) -> Integers | None:
+    names = rule.named_columns
+    return None if names is None else index.find(names, f"{type(rule).__name__}'s columns")
 
 
 def _of_kind(rule: Rule, scanner: Scanner, columns: Integers) -> Integers:

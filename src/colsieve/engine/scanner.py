@@ -19,6 +19,7 @@ State = TypeVar("State")
 # Copied columns are scanned in groups, so that a wide table gets tall blocks and a tall one
 # counts only a few columns' values at a time.
 _COLUMNS_PER_GROUP, _CELLS_PER_GROUP = 32, 2**23
+_STREAMED_PER_GROUP = 512  # more, since each group is another visit to the source
 _GROWTH = 4
 _DENSE_CELLS, _DENSE_ROWS = 2**21, 2**15
 
@@ -68,7 +69,9 @@ class Scanner:
             return self._scan(statistic, columns)
         summaries = np.empty(len(columns), statistic.summary_type)
         copied = np.flatnonzero(~in_place)
-        size = min(max(2, _CELLS_PER_GROUP // self.rows), _COLUMNS_PER_GROUP)
+        size = _STREAMED_PER_GROUP if self.table.streamed else _COLUMNS_PER_GROUP
+        if statistic.keeps_values:
+            size = min(size, max(2, _CELLS_PER_GROUP // self.rows))
         groups = np.split(copied, range(size, len(copied), size))
         for group in filter(len, [np.flatnonzero(in_place), *groups]):
             summaries[group] = self._scan(statistic, columns[group])

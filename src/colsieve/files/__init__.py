@@ -1,81 +1,114 @@
 """Files, which the engine sees as tables."""
 
 import os
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
-from colsieve.files.access import explaining, refuse_overwrite, replacing
 from colsieve.files.base import FileTable
+from colsieve.files.inputs import Input, open_input
 from colsieve.files.options import ReadOptions
 from colsieve.tables import as_table
 from colsieve.tables.base import Table
 
-_PARQUET_SUFFIXES = (".parquet", ".pq")
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+FilePath = str | os.PathLike[str]
+
+# A file's first bytes say what it is, whatever its name.
+_MAGIC = {
+    b"PAR1": "Parquet",
+    b"ARROW1": "Arrow",
+    b"\xff\xff\xff\xff": "Arrow stream",
+    b"PK\x03\x04": "xlsx",
+}
 
 
 def open_table(data: Any) -> Table:
-    """The table in a container or at a path."""
-    return open_file(Path(data)) if isinstance(data, str | os.PathLike) else as_table(data)
+    """The table in a container, at a path, or at a list of paths."""
+    paths = data if isinstance(data, list | tuple) and data else [data]
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        return open_files(*paths)
+    return as_table(data)
 
 
-def open_file(path: Path, options: ReadOptions | None = None) -> FileTable:
-    with explaining("read", path):
-        with path.open("rb") as file:
-            is_parquet = file.read(4) == b"PAR1" and path.suffix.lower() not in _TEXT_SUFFIXES
-        try:
-            if is_parquet or path.suffix.lower() in _PARQUET_SUFFIXES:
-                from colsieve.files.parquet import ParquetTable
+def open_files(*paths: FilePath, **options: Any) -> FileTable:
+    """Open files as one table for `fit`, `prune`, `apply` or `check`, saying how to read them.
 
-                return ParquetTable(path)
-            from colsieve.files.csv_reader import CsvTable
+    A path alone does the same, with each option found from the file.
 
-            return CsvTable(path, options or ReadOptions())
-        except (ColsieveError, pa.ArrowException) as error:
-            raise ColsieveError(f"Cannot read {path}: {str(error).removesuffix('.')}.") from None
-
-
-def check_output(path: Path) -> tuple[str, str | None]:
-    """The format and the compression that a file's name asks for."""
-    compression = _COMPRESSIONS.get(path.suffix.lower())
-    suffix = (Path(path.stem) if compression else path).suffix.lower()
-    if suffix not in _TEXT_SUFFIXES and (compression or suffix not in _PARQUET_SUFFIXES):
-        raise ColsieveError(
-            f"Cannot tell which format to write from the name {path}. "
-            "End it with .csv, .tsv, .csv.gz or .parquet."
-        )
-    return suffix, compression
+    Parameters
+    ----------
+    *paths : path
+        Files with the same columns, or folders of Parquet files.
+    delimiter, decimal, encoding : str, optional
+    na : list of str, optional
+        What means missing, in place of NA, null, ? and the like. An empty cell always does.
+    skip_rows : int, optional
+        How many lines lie above the table.
+    header : bool, default True
+        Without one, the columns are called V1, V2 and so on.
+    sheet : str, optional
+        Of a workbook. By default, the first.
+    """
+    return _open([Path(path) for path in paths], ReadOptions(**options))
 
 
-def write_columns(table: Table, columns: Integers, out: str | os.PathLike[str]) -> None:
-    if not isinstance(table, FileTable):
-        raise ColsieveError(
-            "Only a table that was read from a path can be written to one. "
-            "Leave `out` out, and save the result with its own library."
-        )
-    path = Path(out)
-    suffix, compression = check_output(path)
-    refuse_overwrite(path, table.path)
-    if not len(columns):
-        raise ColsieveError(f"No column is left, so {path} was not written. Loosen the rules.")
-    with replacing(path) as draft:
-        if suffix in _PARQUET_SUFFIXES:
-            from colsieve.files.parquet import write_parquet
+def _open(paths: Sequence[Path], options: ReadOptions) -> FileTable:
+    if not paths:
+        raise ColsieveError("No file was named. Give at least one path.")
+    folders = [path for path in paths if path.is_dir()]
+    found = [file for path in paths for file in (_within(path) if path in folders else [path])]
+    sources = [open_input(path) for path in found]
+    formats = [_format_of(source) for source in sources]
+    for source, kind in zip(sources, formats, strict=True):
+        if (kind == "text") != (formats[0] == "text"):
+            raise ColsieveError(
+                f"{source.label} is {kind}, but {sources[0].label} is {formats[0]}. "
+                "Convert one, so that both have the same types."
+            )
+    if formats[0] == "text":
+        from colsieve.files.text.table import TextTable
 
-            write_parquet(table.select(columns), draft)
-            return
-        from colsieve.files.csv_writer import write_csv
+        return TextTable(sources, options)
+    from colsieve.files import columnar
 
-        style = table.style
-        if suffix == ".tsv":
-            style = replace(style, delimiter="\t")
-        elif suffix == ".csv" and ".tsv" in table.path.suffixes:
-            style = replace(style, delimiter=",")
-        with pa.output_stream(draft, compression) as stream:
-            write_csv(table.as_written(columns), stream, style)
+    parts = []
+    for source, kind in zip(sources, formats, strict=True):
+        with source.reading():
+            if kind == "xlsx":
+                from colsieve.files.excel import excel_part
+
+                parts.append(excel_part(source, options))
+            else:
+                parts.append(columnar.READERS[kind](source))
+    return columnar.ColumnarTable(parts, folders)
+
+
+def _within(folder: Path) -> list[Path]:
+    """As Spark and Arrow do, leaves out names that begin with a dot or an underscore."""
+    found = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(step[0] in "._" and "=" not in step for step in path.relative_to(folder).parts)
+    ]
+    for path in found:
+        if _format_of(open_input(path)) != "Parquet":
+            raise ColsieveError(
+                f"{folder} holds {path.name}, which is not Parquet. Name the files to read."
+            )
+    if not found:
+        raise ColsieveError(f"{folder} is a folder with no Parquet file in it. Check the path.")
+    return found
+
+
+def _format_of(source: Input) -> str:
+    with source.reading():
+        start = source.read(0, 8)
+        if start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise ColsieveError("it is an old or locked Excel workbook. Save it as plain xlsx")
+    suffix = source.path.suffix.lower()
+    if suffix in (".csv", ".tsv") and start.isascii() and start.decode().isprintable():
+        return "text"  # even if its first column is called PAR1
+    by_name = {".parquet": "Parquet", ".xlsx": "xlsx"}.get(suffix, "text")
+    return next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), by_name)

@@ -19,9 +19,11 @@ _REMEDIES = {
 
 
 @contextmanager
-def explaining(action: str, path: Path) -> Iterator[None]:
+def explaining(action: str, path: Path | str) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
         remedy = _REMEDIES.get(error.errno or 0, "Check that the file is whole and within reach")
@@ -47,7 +49,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
-    for source in inputs:
+    for source in inputs if str(output) != "-" else ():
         both_exist = output.exists() and source.exists()
         if output.resolve() == source.resolve() or (both_exist and output.samefile(source)):
             raise ColsieveError(f"Writing {output} would overwrite {source}. Choose another name.")

@@ -1,12 +1,17 @@
-"""A table that came from a file."""
+"""What a table that came from files adds to any other."""
 
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
 from colsieve.arrays import Integers
-from colsieve.tables.arrow import ArrowTable
+from colsieve.errors import ColsieveError
+from colsieve.names import locate
+from colsieve.tables.streamed import StreamedTable
+from colsieve.wording import quoted, series
 
 
 @dataclass(frozen=True)
@@ -19,13 +24,37 @@ class TextStyle:
     header: bool = True
 
 
-class FileTable(ArrowTable):
-    style = TextStyle()
+class FileTable(StreamedTable):
+    paths: Sequence[Path] = ()  # every file that it reads
 
-    def __init__(self, path: Path, table: pa.Table, how_read: list[str]) -> None:
-        super().__init__(table)
-        self.path, self.how_read = path, how_read
+    @abstractmethod
+    def how_read(self) -> list[str]:
+        """Facts for the summary."""
 
-    def as_written(self, columns: Integers) -> pa.Table:
-        """These columns for a text file, with each cell's own text if it has one."""
-        return self.select(columns)
+    def text_style(self) -> TextStyle:
+        return TextStyle()
+
+    def as_written(self, columns: Integers) -> tuple[list[str], Iterator[list[pa.Array]]]:
+        """The names and cells for a text file, with their own text if they have one."""
+        return [str(self.names[column]) for column in columns], (
+            batch.columns for batch in self.batches(columns)
+        )
+
+
+def match_columns(
+    names: Sequence[str], first: str, other_names: Sequence[str], other: str
+) -> Integers:
+    """Where each of the first file's columns stands in another file of the same table."""
+    places = locate(names, other_names)
+    absent = [quoted(name) for name, place in zip(names, places, strict=True) if place < 0]
+    used = set(places.tolist())
+    extra = [quoted(name) for place, name in enumerate(other_names) if place not in used]
+    if absent or extra:
+        differences = [
+            f"{verb} {series(some)}" for verb, some in [("lacks", absent), ("adds", extra)] if some
+        ]
+        raise ColsieveError(
+            f"{other} does not have the columns of {first}: it {' and '.join(differences)}. "
+            "Files that are read together must be parts of one table."
+        )
+    return places

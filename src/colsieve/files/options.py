@@ -17,6 +17,7 @@ class ReadOptions:
     na: Sequence[str] | None = None
     skip_rows: int | None = None
     header: bool = True
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         delimiter = self.delimiter
@@ -38,4 +39,8 @@ class ReadOptions:
 
     @property
     def missing(self) -> list[str]:
-        return list(MISSING_SPELLINGS) if self.na is None else ["", *self.na]
+        return (
+            list(MISSING_SPELLINGS)
+            if self.na is None
+            else ["", *([self.na] if isinstance(self.na, str) else self.na)]
+        )

@@ -1,4 +1,4 @@
-"""A plan for people to read: in a terminal, as plain text and in a notebook."""
+"""Plans and checks for people to read: in a terminal, as plain text and in a notebook."""
 
 import html
 from collections.abc import Hashable, Sequence
@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from colsieve.notes import NOTE_KINDS, Note
+from colsieve.plan.check import CHANGE_KINDS, Check
 from colsieve.plan.verdicts import Verdict
 from colsieve.rules import RULES
 from colsieve.wording import count, plain_text, printable, quoted, series
@@ -27,40 +28,16 @@ class Section(NamedTuple):
 
 
 class Summary:
-    """The headline, then each rule's columns with their reasons, at most `limit` to a rule."""
+    """A headline, then sections of columns with their reasons, at most `limit` to a section."""
 
-    def __init__(
-        self,
-        verdicts: Sequence[Verdict],
-        notes: Sequence[Note],
-        rows: int,
-        limit: int | None,
-        see_all: str,
-    ) -> None:
-        dropped = [verdict for verdict in verdicts if verdict.dropped]
-        columns = count(len(verdicts), "column")
-        self.headline = (
-            f"{len(dropped):,} of {columns} dropped, {len(verdicts) - len(dropped):,} kept"
-            if dropped
-            else f"Nothing to drop among {columns}"
-        )
-        self.basis = f"judged on {count(rows, 'row')}"
+    def __init__(self, headline: str, basis: str, limit: int | None, see_all: str) -> None:
+        self.headline, self.basis, self._limit, self._see_all = headline, basis, limit, see_all
         self.sections: list[Section] = []
-        self._see_all = see_all
-        for code, rule in RULES.items():
-            lines = [(verdict.name, verdict.reason) for verdict in dropped if verdict.rule == code]
-            self._add(rule.title.capitalize(), lines, limit)
-        for kind, (title, _, advice) in NOTE_KINDS.items():
-            lines = [(note.column, note.evidence) for note in notes if note.kind == kind]
-            self._add(f"Note: {title}", lines, limit, advice, "bold magenta")
-        self.footnotes = []
-        for role, label in [("target", "Target"), ("ignore", "Ignored"), ("keep", "Always kept")]:
-            if names := [quoted(verdict.name) for verdict in verdicts if verdict.role == role]:
-                self.footnotes.append(f"{label}: {series(names)}")
+        self.footnotes: list[str] = []
+        self.tally = ""
 
-    def _add(
-        self, title: str, found: list[tuple[Hashable, str]], limit: int | None, *looks: str
-    ) -> None:
+    def add(self, title: str, found: list[tuple[Hashable, str]], *looks: str) -> None:
+        limit = self._limit
         lines = [(printable(name), printable(text)) for name, text in found[:limit]]
         if limit is not None:
             lines = [(name, shorten(text, _LONGEST_REASON)) for name, text in lines]
@@ -73,6 +50,8 @@ class Summary:
         parts: list[RenderableType] = [
             Text.assemble((self.headline, "bold"), (f" ({self.basis})", "dim"))
         ]
+        if self.tally:
+            parts.append(Text(self.tally))
         names = [Text(name).cell_len for section in self.sections for name, _ in section.lines]
         for section in self.sections:
             grid = Table.grid(padding=(0, 2))
@@ -107,3 +86,37 @@ class Summary:
             f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
             f"{''.join(f'<p>{html.escape(footnote)}</p>' for footnote in self.footnotes)}</div>"
         )
+
+
+def summarise_plan(
+    verdicts: Sequence[Verdict], notes: Sequence[Note], rows: int, limit: int | None, see_all: str
+) -> Summary:
+    dropped = [verdict for verdict in verdicts if verdict.dropped]
+    columns = count(len(verdicts), "column")
+    headline = f"{len(dropped):,} of {columns} dropped, {len(verdicts) - len(dropped):,} kept"
+    headline = headline if dropped else f"Nothing to drop among {columns}"
+    summary = Summary(headline, f"judged on {count(rows, 'row')}", limit, see_all)
+    for code, rule in RULES.items():
+        lines = [(verdict.name, verdict.reason) for verdict in dropped if verdict.rule == code]
+        summary.add(rule.title.capitalize(), lines)
+    if len(summary.sections) > 1:
+        summary.tally = ", ".join(
+            f"{part.total:,} {part.title.lower()}" for part in summary.sections
+        )
+    for kind, (title, _, advice) in NOTE_KINDS.items():
+        lines = [(note.column, note.evidence) for note in notes if note.kind == kind]
+        summary.add(f"Note: {title}", lines, advice, "bold magenta")
+    for role, label in [("target", "Target"), ("ignore", "Ignored"), ("keep", "Always kept")]:
+        if names := [quoted(verdict.name) for verdict in verdicts if verdict.role == role]:
+            summary.footnotes.append(f"{label}: {series(names)}")
+    return summary
+
+
+def summarise_check(check: Check, limit: int | None, see_all: str) -> Summary:
+    failures = f"The plan no longer holds for {count(len(check.broken), 'column')}"
+    headline = "The plan still holds" if check.holds else failures
+    summary = Summary(headline, f"checked on {count(check.rows, 'row')}", limit, see_all)
+    for kind, (title, breaks) in CHANGE_KINDS.items():
+        lines = [(change.name, change.reason) for change in check if change.kind == kind]
+        summary.add(title, lines, "", "bold red" if breaks else "bold")
+    return summary

@@ -1,6 +1,5 @@
 """Finds a plan's columns in later data."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -9,22 +8,6 @@ from colsieve.arrays import Integers, Mask
 from colsieve.errors import ColsieveError
 from colsieve.names import NameIndex
 from colsieve.wording import count, quoted, series
-
-
-def locate(fitted: Sequence[Hashable], later: Sequence[Hashable]) -> Integers:
-    """Where each fitted column stands among the later ones, or -1. Repeats match in order."""
-    if fitted == later:
-        return np.arange(len(fitted))
-    index = NameIndex(later)
-    found = np.full(len(fitted), -1)
-    taken: Counter[int] = Counter()
-    for column, name in enumerate(fitted):
-        if positions := index.positions(name):
-            occurrence = taken[positions[0]]
-            taken[positions[0]] += 1
-            if occurrence < len(positions):
-                found[column] = positions[occurrence]
-    return found
 
 
 def output_columns(support: Mask, found: Integers, later: Sequence[Hashable]) -> Integers:

@@ -10,13 +10,16 @@ import numpy as np
 
 from colsieve.arrays import Integers, Mask
 from colsieve.errors import ColsieveError
-from colsieve.files import open_table, write_columns
+from colsieve.files import open_table
 from colsieve.files.access import explaining, replacing
-from colsieve.names import NameIndex, portable
+from colsieve.files.output import write_columns
+from colsieve.names import NameIndex, locate, portable
 from colsieve.notes import NOTE_KINDS, Note
 from colsieve.plan import frames, matching, storage
+from colsieve.plan.check import Check
 from colsieve.plan.verdicts import Verdict
 from colsieve.rules import Rule
+from colsieve.threads import Threads
 from colsieve.wording import quoted
 
 if TYPE_CHECKING:
@@ -89,7 +92,7 @@ class Plan:
         Parameters
         ----------
         data : table
-            Anything that `fit` takes. A path gives an Arrow table.
+            Anything that `fit` takes. A lazy table stays lazy, and a path gives an Arrow table.
         out : path, optional
             Where to write the result, if `data` is a path. Then nothing is returned.
         """
@@ -97,18 +100,46 @@ class Plan:
         columns = self.columns_of(table.names)
         return table.select(columns) if out is None else write_columns(table, columns, out)
 
+    def check(self, data: Any, *, n_jobs: int | None = None) -> Check:
+        """Find which verdicts no longer hold on later data.
+
+        Parameters
+        ----------
+        data : table
+            Anything that `fit` takes.
+        n_jobs : int, optional
+            As for `fit`.
+
+        Returns
+        -------
+        Check
+            Dropped columns that no longer meet their rule, kept ones that now would, and
+            absent, new and retyped columns. `holds` is false if any verdict has failed.
+        """
+        # The one import that points up: a plan runs the engine only here.
+        from colsieve.engine.recheck import recheck
+        from colsieve.engine.scanner import Scanner
+
+        table = open_table(data)
+        with Threads(n_jobs) as threads:
+            scanner = Scanner(table, threads)
+            return recheck(scanner, self.rules, self.verdicts, self._locate(table.names))
+
     def columns_of(self, names: Sequence[Hashable]) -> Integers:
         """The positions that `apply` takes from a table with these names, in its order."""
-        found = matching.locate(self._names, names)
-        absent = np.flatnonzero(found < 0).tolist()
-        features = [self.verdicts[column] for column in absent]
-        features = [verdict for verdict in features if verdict.role not in ("ignore", "target")]
-        by_position = isinstance(names, range) and found[:1].tolist() != [-1]
-        if by_position and (features or len(names) > len(self)):
-            raise matching.width_error(len(self), len(names))
-        if needed := [verdict.name for verdict in features if not verdict.dropped]:
+        found = self._locate(names)
+        absent = [self.verdicts[column] for column in np.flatnonzero(self._support & (found < 0))]
+        if needed := [verdict.name for verdict in absent if verdict.is_feature]:
             raise matching.absent_columns_error(needed, self._names, names)
         return matching.output_columns(self._support, found, names)
+
+    def _locate(self, names: Sequence[Hashable]) -> Integers:
+        found = locate(self._names, names)
+        if isinstance(names, range) and found[:1].tolist() != [-1]:
+            lacks = any(self.verdicts[column].is_feature for column in np.flatnonzero(found < 0))
+            if lacks or len(names) > len(self):
+                raise matching.width_error(len(self), len(names))
+        return found
 
     def to_frame(self, library: str | None = None) -> Any:
         """The verdicts as a table, one row to a column.
@@ -147,9 +178,9 @@ class Plan:
         self, limit: int | None = SHOWN_PER_RULE, see_all: str = "see plan.summary(None)"
     ) -> "Summary":
         """The printed form, with at most `limit` columns to a rule, or all of them for None."""
-        from colsieve.plan.display import Summary  # Rich is slow to import
+        from colsieve.plan.display import summarise_plan  # Rich is slow to import
 
-        return Summary(self.verdicts, self.notes, self.rows, limit, see_all)
+        return summarise_plan(self.verdicts, self.notes, self.rows, limit, see_all)
 
     @cached_property
     def _index(self) -> NameIndex:

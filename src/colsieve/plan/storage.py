@@ -116,6 +116,7 @@ def _read_verdict(stored: Any, codes: set[str]) -> Verdict:
         partner=name_from_json(_field(stored, "partner")),
         reason=_field(stored, "reason", str),
         role=_field(stored, "role", str),
+        numeric=_field(stored, "numeric", bool, type(None)),
     )
     if verdict.role not in ROLES:
         raise _DamageError(f'"role" cannot be {verdict.role!r}')

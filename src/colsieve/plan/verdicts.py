@@ -1,7 +1,7 @@
 """What was decided about each column."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -19,7 +19,7 @@ class Role(IntEnum):
     TARGET = 4
 
 
-ROLES = [role.name.lower() for role in Role]
+ROLES = [*(role.name.lower() for role in Role), "rescued"]
 _KEPT_BECAUSE = {
     Role.FEATURE: "no rule drops it",
     Role.KEEP: "it is listed in keep",
@@ -47,7 +47,9 @@ class Verdict:
         The column that makes this one redundant. Following partners ends at a kept column.
     reason : str
         A plain sentence, which holds no cell of the table.
-    role : {"feature", "keep", "group", "ignore", "target"}
+    role : {"feature", "keep", "rescued", "group", "ignore", "target"}
+    numeric : bool or None
+        Whether it held numbers or booleans. None if it is no feature.
     """
 
     name: Hashable
@@ -58,13 +60,19 @@ class Verdict:
     partner: Hashable
     reason: str
     role: str = "feature"
+    numeric: bool | None = field(default=None, compare=False)
+
+    @property
+    def is_feature(self) -> bool:
+        return self.role not in ("ignore", "target")
 
 
 class Rulings:
     """Verdicts as a fit leaves them, in arrays: wording 20,000 takes longer than reaching them."""
 
     def __init__(self, names: Sequence[Hashable], rows: int, roles: Array) -> None:
-        self._names, self._rows, self._roles = names, rows, roles
+        self._names, self._rows, self.roles = names, rows, roles
+        self.numeric = np.zeros(len(names), np.bool_)
         self._drops: list[tuple[Rule, Drops]] = []
         self._rescued: dict[int, str] = {}
         self.notes: list[Note] = []
@@ -88,21 +96,29 @@ class Rulings:
             note for note in self.notes if note.kind != "units" or note.column not in names
         ]
 
+    def dropped(self) -> dict[int, Verdict]:
+        verdicts = {}
+        for rule, drops in self._drops:
+            for column, fact in zip(drops.columns.tolist(), drops.facts, strict=True):
+                if not self.support[column]:
+                    reason, value, threshold, partner = rule.explain(fact, self._rows, self._names)
+                    name, numeric = self._names[column], bool(self.numeric[column])
+                    verdicts[column] = Verdict(
+                        name, True, rule.code, value, threshold, partner, reason, numeric=numeric
+                    )
+        return verdicts
+
     def __iter__(self) -> Iterator[Verdict]:
-        dropped = {
-            position: (rule, fact)
-            for rule, drops in self._drops
-            for position, fact in zip(drops.columns.tolist(), drops.facts, strict=True)
-        }
-        for position, (name, role) in enumerate(
-            zip(self._names, self._roles.tolist(), strict=True)
-        ):
-            if self.support[position] and position in self._rescued:
-                reason = f"it was rescued, since it predicts the target: {self._rescued[position]}"
-                yield Verdict(name, False, None, None, None, None, reason)
-            elif position in dropped:
-                rule, fact = dropped[position]
-                reason, value, threshold, partner = rule.explain(fact, self._rows, self._names)
-                yield Verdict(name, True, rule.code, value, threshold, partner, reason)
-            else:
-                yield Verdict(name, False, None, None, None, None, _KEPT_BECAUSE[role], ROLES[role])
+        dropped = self.dropped()
+        columns = zip(self._names, self.roles.tolist(), self.numeric.tolist(), strict=True)
+        for column, (name, role, numeric) in enumerate(columns):
+            reason, label = _KEPT_BECAUSE[role], ROLES[role]
+            if evidence := self._rescued.get(column):
+                reason, label = (
+                    f"it was rescued, since it predicts the target: {evidence}",
+                    "rescued",
+                )
+            numeric = numeric if role < Role.IGNORE else None
+            yield dropped.get(column) or Verdict(
+                name, False, None, None, None, None, reason, label, numeric
+            )

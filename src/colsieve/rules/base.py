@@ -43,6 +43,7 @@ class Rule(ABC):
     title: ClassVar[str]  # what the columns it drops are, in a summary
     numeric_only: ClassVar[bool] = False
     judges_alone: ClassVar[bool] = True  # each column by itself; the target guard checks these
+    has_one_partner: ClassVar[bool] = False  # that alone is the reason
 
     columns: Iterable[Hashable] | str | None = field(default=None, kw_only=True)
 
@@ -69,6 +70,11 @@ class Rule(ABC):
         return False
 
     @property
+    def keeps_text_too(self) -> bool:
+        """Whether a column that is certain to stay as numbers would also stay as their text."""
+        return False
+
+    @property
     def needs_target(self) -> bool:
         return False
 
@@ -76,6 +82,14 @@ class Rule(ABC):
     def protects(self) -> Sequence[Hashable]:
         """Columns that the rule works from, which no rule may then drop."""
         return ()
+
+    @property
+    def named_columns(self) -> Sequence[Hashable] | None:
+        return self.columns if isinstance(self.columns, tuple) else None
+
+    def without_target(self) -> "Rule":
+        """The nearest rule that needs no target."""
+        return self
 
     def check(self) -> None:  # noqa: B027 (a rule need not have settings)
         """Refuse bad settings."""

@@ -49,6 +49,10 @@ class Constant(Rule):
     def lossless(self) -> bool:
         return not (self.ignore_missing or self.tolerance)
 
+    @property
+    def keeps_text_too(self) -> bool:
+        return True
+
     def check(self) -> None:
         check_choice(self, "ignore_missing", True, False)
         check_number(self, "tolerance", "a range of 0 or more, such as 1e-9")

@@ -1,5 +1,5 @@
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -58,6 +58,7 @@ class Correlated(Rule):
     title = "correlated"
     numeric_only = True
     judges_alone = False
+    has_one_partner = True
 
     threshold: float = 0.9
     method: Literal["pearson", "spearman", "kendall"] = "pearson"
@@ -67,6 +68,9 @@ class Correlated(Rule):
     @property
     def needs_target(self) -> bool:
         return self.prefer == "target"
+
+    def without_target(self) -> Rule:
+        return replace(self, prefer="first") if self.needs_target else self
 
     def check(self) -> None:
         wanted = "a correlation above 0 and at most 1, such as 0.9"

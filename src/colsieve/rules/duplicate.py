@@ -38,8 +38,13 @@ class Duplicate(Rule):
     code = "duplicate"
     title = "duplicate"
     judges_alone = False
+    has_one_partner = True
 
     relabelled: bool = False
+
+    @property
+    def keeps_text_too(self) -> bool:
+        return not self.relabelled
 
     def check(self) -> None:
         check_choice(self, "relabelled", True, False)

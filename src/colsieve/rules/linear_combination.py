@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from colsieve.arrays import Integers, Record
-from colsieve.errors import ColsieveError
+from colsieve.errors import ColsieveError, TooFewRowsError
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.settings import check_choice
 from colsieve.stats.evidence import Evidence
@@ -54,7 +54,7 @@ class LinearCombination(Rule):
         columns, moments = columns[usable], moments[usable]
         remedy = "Leave the rule out, or give it fewer with `columns=`."
         if len(columns) >= evidence.rows:
-            raise ColsieveError(
+            raise TooFewRowsError(
                 f"LinearCombination needs more rows than columns, but there are "
                 f"{count(evidence.rows, 'row')} for {count(len(columns), 'numeric column')}: "
                 f"any such table has combinations by chance. {remedy}"

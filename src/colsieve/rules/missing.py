@@ -33,6 +33,10 @@ class Missing(Rule):
 
     threshold: float = 0.95
 
+    @property
+    def keeps_text_too(self) -> bool:
+        return True
+
     def check(self) -> None:
         check_number(self, "threshold", "a share from 0 to 1, such as 0.4 for 40%", high=1)
 

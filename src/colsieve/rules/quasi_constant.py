@@ -37,6 +37,10 @@ class QuasiConstant(Rule):
 
     share: float = 0.95
 
+    @property
+    def keeps_text_too(self) -> bool:
+        return True
+
     def check(self) -> None:
         wanted = "a share above 0 and at most 1, such as 0.95 for 95%"
         check_number(self, "share", wanted, low=math.ulp(0), high=1)

@@ -59,6 +59,10 @@ class Variance(Rule):
     scale: Literal["minmax", "mean"] | None = None
     ddof: int = 0
 
+    @property
+    def keeps_text_too(self) -> bool:
+        return True
+
     def check(self) -> None:
         check_number(self, "threshold", "a variance of 0 or more, such as 0.01")
         check_choice(self, "scale", *_MEASURES)

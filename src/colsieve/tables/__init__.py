@@ -13,11 +13,13 @@ _ADAPTERS = [
     ("pandas", ["DataFrame"], "pandas", "open_frame"),
     ("polars", ["DataFrame"], "polars", "PolarsTable"),
     ("pyarrow", ["Table", "RecordBatch"], "arrow", "ArrowTable"),
+    ("polars", ["LazyFrame"], "lazy", "QueryTable"),
+    ("pyarrow.dataset", ["Dataset"], "lazy", "open_dataset"),
+    ("pyarrow.dataset", ["Scanner"], "lazy", "open_scanner"),
+    ("duckdb", ["DuckDBPyRelation"], "lazy", "RelationTable"),
     ("scipy.sparse", ["sparray", "spmatrix"], "sparse", "SparseTable"),
 ]
 _REMEDIES = {
-    "LazyFrame": "Call `.collect()` on it first.",
-    "RecordBatchReader": "Call `.read_all()` on it first.",
     "Series": "Call `.to_frame()` on it first.",
     "list": "Wrap it in `numpy.array(...)` or a data frame.",
     "dict": "Wrap it in `pyarrow.table(...)` or a data frame.",
@@ -33,6 +35,10 @@ def adapt(container: Any) -> Table | None:
         if isinstance(container, tuple(getattr(loaded, name, ()) for name in classes)):
             table: Table = getattr(import_module(f"colsieve.tables.{module}"), adapter)(container)
             return table
+    if hasattr(container, "__arrow_c_stream__") and not hasattr(container, "to_frame"):
+        from colsieve.tables.lazy import StreamTable
+
+        return StreamTable(container)
     return None
 
 
@@ -43,6 +49,6 @@ def as_table(container: Any) -> Table:
     remedy = _REMEDIES.get(
         kind,
         "Pass a NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow "
-        "table, or the path of a CSV or Parquet file.",
+        "table, dataset or stream, or the path of a file.",
     )
     raise ColsieveError(f"colsieve cannot read a table from this {kind}. {remedy}")

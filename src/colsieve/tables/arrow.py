@@ -18,14 +18,18 @@ class ArrowTable(DenseTable):
         self._table = table
         self.names = table.schema.names
         self.rows = table.num_rows
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        self.row_labels = [name for name in index if name in self.names]
+        self.row_labels = pandas_index(table.schema)
 
     def parts(self) -> Iterator[InPlace | Copied]:
         return (arrow_part(*column) for column in enumerate(self._table.columns))
 
     def select(self, columns: Integers) -> Any:
         return self._table.select(columns.tolist())
+
+
+def pandas_index(schema: pa.Schema) -> list[str]:
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    return [name for name in index if name in schema.names]
 
 
 def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Copied:

@@ -11,12 +11,17 @@ from colsieve.threads import Threads
 COPY_BUDGET = 16 * 2**20  # bytes in one block of columns that cannot be read in place
 
 
+class RetypedError(Exception):
+    """A column that had been read as numbers has proved to be text. Prepare, and start again."""
+
+
 class Table(ABC):
     """A user's container. Making one is cheap: no cell is touched until a block is read."""
 
     names: Sequence[Hashable]  # a `range` where columns go by position
     rows: int
     sparse = False
+    streamed = False
     row_labels: Sequence[Hashable] = ()  # names of columns that hold an index, not features
 
     @abstractmethod
@@ -40,6 +45,17 @@ class Table(ABC):
     ) -> Block:
         """As `read`, but with a sparse table's zeros spelt out. Ask for little at a time."""
         return self.read(columns, start, stop, need, threads)
+
+    def preview(self) -> "Table | None":
+        """The first rows, if the table's types so far rest on them alone.
+
+        Such a table is exact about the columns that it was told to `prepare`. It may raise
+        `RetypedError` while any other is read.
+        """
+        return None
+
+    def prepare(self, columns: Integers, threads: Threads) -> None:  # noqa: B027
+        """These columns will be read to the end."""
 
     def sparse_columns(self, columns: Integers) -> Any:
         """These columns as a SciPy CSC matrix, or None if the table is not sparse."""

@@ -1,10 +1,12 @@
 """Spearman's rho and Kendall's tau-b, screened through Pearson's r of the ranks."""
 
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from colsieve.arrays import Floats, Integers, Mask
 from colsieve.blocks.block import Need
@@ -13,6 +15,8 @@ from colsieve.stats.correlation.pearson import Pearson
 from colsieve.stats.counts import ValueCounts
 from colsieve.stats.evidence import Evidence
 from colsieve.stats.moments import Moments
+from colsieve.tables import store
+from colsieve.tables.spooled import ColumnStore
 
 _RANKED_AT_ONCE = 2**22  # cells
 _SORT_COST = 20  # in reads of a cell
@@ -129,12 +133,18 @@ def _rank_table(evidence: Evidence, columns: Integers) -> Any:
         matrix = evidence.sparse_columns(columns)
         matrix.data = np.concatenate([_ranks(column) for column in source]).astype(dtype)
         return matrix
-    table, filled = np.empty((evidence.rows, len(columns)), dtype, order="F"), 0
-    while some := list(islice(source, max(2, _RANKED_AT_ONCE // evidence.rows))):
-        for ranks in evidence.threads.map(_ranks, some, _SORT_COST * evidence.rows * len(some)):
-            table[:, filled] = ranks
-            filled += 1
+    each = _each_ranked(source, evidence)
+    if evidence.rows * len(columns) * np.dtype(dtype).itemsize > store.MEMORY_BUDGET:
+        return ColumnStore(evidence.rows, (pa.array(ranks.astype(dtype)) for ranks in each))
+    table = np.empty((evidence.rows, len(columns)), dtype, order="F")
+    for place, ranks in enumerate(each):
+        table[:, place] = ranks
     return table
+
+
+def _each_ranked(source: Iterator[Column], evidence: Evidence) -> Iterator[Floats]:
+    while some := list(islice(source, max(1, _RANKED_AT_ONCE // evidence.rows))):
+        yield from evidence.threads.map(_ranks, some, _SORT_COST * evidence.rows * len(some))
 
 
 def _as_codes(ranks: Floats) -> Integers:

@@ -6,41 +6,51 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from colsieve.errors import ColsieveError
+from colsieve.files.limits import MAX_COLUMNS, MAX_LINE, check_width
 from colsieve.files.options import ReadOptions
+from colsieve.wording import count
 
 # In order of preference: a comma is the likeliest to be part of a cell.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
-MAX_LINE = 64 * 2**20
 
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 20_000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _INTEGER = re.compile(r"[-+]?\d+")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    decimal: str | None  # None where each column must show its own
-    newline: str
+_ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252"}
+
+
+class Header(NamedTuple):
     names: list[str]
-    has_header: bool
+    is_present: bool
     title_lines: int
     lines_before_data: int
 
 
-class Row(NamedTuple):
+class Dialect(NamedTuple):
+    delimiter: str
+    decimal: str | None  # None where each column must show its own
+    newline: str
+    header: Header
+
+
+@dataclass
+class Row:
     cells: list[str]
     first_line: int  # counted from 1
     last_line: int
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
+        return list(filter(None, map(str.strip, self.cells)))
 
 
 def rows_of(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[Row]:
@@ -58,33 +68,53 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
     announced = re.fullmatch(r'"?sep=(.)"?\1*\s*', lines[0], re.IGNORECASE) if lines else None
     skipped = max(options.skip_rows or 0, int(announced is not None))
     chosen = options.delimiter or (announced and announced[1])
+    candidates = [chosen] if chosen else [mark for mark in DELIMITERS if mark in head]
+    for line in lines:
+        if len(line) > MAX_COLUMNS:  # before it is split into a list that would fill the memory
+            bare = re.sub(r'"[^"]*"', "", line)
+            check_width(1 + max(map(bare.count, candidates), default=0))
     samples = {
-        delimiter: list(islice(rows_of(lines, delimiter, skipped), _SAMPLE_ROWS))
-        for delimiter in ([chosen] if chosen else DELIMITERS)
+        delimiter: list(islice(rows_of(lines, delimiter, skipped), SAMPLE_ROWS))
+        for delimiter in candidates
     }
-    delimiter = max(samples, key=lambda delimiter: _evenness(samples[delimiter]))
-    if not chosen and _evenness(samples[delimiter]) == 0:
-        delimiter = ","
-    rows = [row for row in samples[delimiter] if row.filled]
+    scores = {delimiter: _evenness(rows) for delimiter, rows in samples.items()}
+    delimiter = chosen or max(filter(scores.get, scores), key=scores.__getitem__, default=",")
+    rows = samples.get(delimiter) or list(islice(rows_of(lines, delimiter, skipped), SAMPLE_ROWS))
+    header = find_header(rows, options)
+    body = [row for row in rows if row.first_line > header.lines_before_data]
+    ending = lines[max(0, header.lines_before_data - 1)]
+    newline = ending[len(ending.rstrip("\r\n")) :] or "\n"
+    return Dialect(delimiter, options.decimal or _decimal_mark(body, delimiter), newline, header)
+
+
+def find_header(rows: list[Row], options: ReadOptions) -> Header:
+    rows = [row for row in rows if row.filled]
     if not rows:
         raise ColsieveError("it is empty. Check the program or query that wrote it")
-
     titles = _count_titles(rows, options) if options.skip_rows is None else 0
-    first, body = rows[titles], rows[titles + options.header :]
-    names = [f"V{position + 1}" for position in range(len(first.cells))]
-    if options.header:
-        _refuse_numbers_as_names(first, options, after_title=titles > 0)
-        names = first.cells
-    ending = lines[first.last_line - 1]
-    return Dialect(
-        delimiter=delimiter,
-        decimal=options.decimal or _decimal_mark(body, delimiter),
-        newline=ending[len(ending.rstrip("\r\n")) :] or "\n",
-        names=names,
-        has_header=options.header,
-        title_lines=first.first_line - 1 if titles or options.skip_rows else 0,
-        lines_before_data=first.last_line if options.header else first.first_line - 1,
-    )
+    first = rows[titles]
+    title_lines = first.first_line - 1 if titles or options.skip_rows else 0
+    if not options.header:
+        names = [f"V{position + 1}" for position in range(len(first.cells))]
+        return Header(names, False, title_lines, first.first_line - 1)
+    _refuse_numbers_as_names(first, options, after_title=titles > 0)
+    return Header(first.cells, True, title_lines, first.last_line)
+
+
+def describe(dialect: Dialect, encoding: str, blank_rows: int) -> list[str]:
+    separators = DELIMITERS.get(dialect.delimiter, repr(dialect.delimiter))
+    facts = [f"{_ENCODINGS.get(encoding, encoding)} text separated by {separators}"]
+    facts += ["decimal commas"] * (dialect.decimal == ",")
+    return facts + describe_layout(dialect.header, blank_rows)
+
+
+def describe_layout(header: Header, blank_rows: int) -> list[str]:
+    facts = {
+        f"{count(header.title_lines, 'line')} above the table skipped": header.title_lines,
+        "no header": not header.is_present,
+        f"{count(blank_rows, 'empty row')} left out": blank_rows,
+    }
+    return [fact for fact, is_so in facts.items() if is_so]
 
 
 def _usual_width(rows: list[Row]) -> tuple[int, int]:
@@ -148,7 +178,8 @@ def _refuse_numbers_as_names(row: Row, options: ReadOptions, after_title: bool) 
 def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
     if delimiter == ",":
         return "."
-    numbers = [(row, cell) for row in rows for cell in row.filled if _NUMBER.fullmatch(cell)]
+    cells = islice(((row, cell) for row in rows for cell in row.filled), _SAMPLE_CELLS)
+    numbers = [(row, cell) for row, cell in cells if _NUMBER.fullmatch(cell)]
     commas = [(row, cell) for row, cell in numbers if "," in cell]
     has_points = any("." in cell for _, cell in numbers)
     if commas and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):

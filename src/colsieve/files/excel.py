@@ -1,0 +1,156 @@
+"""Excel workbooks, read with fastexcel and written with XlsxWriter."""
+
+import datetime as dt
+import io
+import math
+import zipfile
+from collections.abc import Iterable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import fastexcel
+import pyarrow as pa
+import pyarrow.compute as pc
+import xlsxwriter
+
+from colsieve.errors import ColsieveError
+from colsieve.files.columnar import Part, spooled_part
+from colsieve.files.inputs import Input
+from colsieve.files.limits import MAX_WORKBOOK
+from colsieve.files.options import ReadOptions
+from colsieve.files.text.cell_types import is_blank_row, typed_column
+from colsieve.files.text.dialect import SAMPLE_ROWS, Row, describe_layout, find_header
+from colsieve.wording import quoted, series
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
+_FORMATS = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss"}
+
+
+def excel_part(source: Input, options: ReadOptions) -> Part:
+    data = source.as_file().read()
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK:
+                raise ColsieveError(
+                    f"it unpacks past the limit of {MAX_WORKBOOK // 2**30} GiB for a workbook. "
+                    "Save the sheet as CSV"
+                )
+        table, facts = _read_sheet(fastexcel.read_excel(data), options)
+    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+        cause = str(error).splitlines()[0]
+        raise ColsieveError(f"it is not a whole xlsx workbook ({cause}). Save it again") from None
+    return spooled_part(source, table.schema, lambda: iter(table.to_batches()), facts)
+
+
+def _read_sheet(workbook: Any, options: ReadOptions) -> tuple[pa.Table, list[str]]:
+    sheets = workbook.sheet_names
+    sheet = sheets[0] if options.sheet is None else options.sheet
+    if sheet not in sheets:
+        choices = series([quoted(name) for name in sheets], "or")
+        raise ColsieveError(f"it has no sheet called {quoted(sheet)}. Choose {choices}")
+
+    def load(skip: int, dtypes: str | None = None) -> pa.RecordBatch:
+        settings = {"header_row": None, "skip_rows": skip, "schema_sample_rows": None}
+        return workbook.load_sheet(sheet, dtypes=dtypes, **settings).to_arrow()
+
+    text, skipped = load(0, "string"), options.skip_rows or 0
+    top = zip(*(column[skipped:][:SAMPLE_ROWS].to_pylist() for column in text.columns), strict=True)
+    rows = [Row([cell or "" for cell in cells], n, n) for n, cells in enumerate(top, skipped + 1)]
+    header = find_header(rows, options)
+    above = header.lines_before_data
+    if above >= len(text):
+        return pa.schema((name, pa.float64()) for name in header.names).empty_table(), []
+
+    native, floats = load(above), None
+    columns = []
+    for place, column in enumerate(native.columns):
+        if pa.types.is_string(column.type):
+            floats = load(above, "float") if floats is None else floats
+            column = _from_text(column, floats.column(place), options)
+        columns.append(column)
+    blank = is_blank_row(text[above:].columns)
+    table = pa.Table.from_arrays(columns, [name.strip() for name in header.names])
+    others = f" of {len(sheets)} (--sheet picks another)" * (len(sheets) > 1)
+    facts = [f"sheet {quoted(sheet)}{others}", *describe_layout(header, blank.true_count)]
+    return table.filter(pc.invert(blank)), facts
+
+
+def _from_text(text: pa.Array, floats: pa.Array, options: ReadOptions) -> pa.Array:
+    """Numbers, if only a word such as NA made them text. fastexcel rounds a number's text."""
+    values = typed_column(text, options.missing, options.decimal or ".")
+    if pa.types.is_string(values.type):
+        cells = zip(values.to_pylist(), floats.to_pylist(), strict=True)
+        return pa.array([_unrounded(*cell) for cell in cells], pa.string())
+    if values.null_count == text.null_count:  # digits that were typed as text stay text
+        return text
+    if pa.types.is_boolean(values.type):
+        return values
+    return pc.if_else(
+        values.is_valid(), pc.coalesce(floats, values.cast(pa.float64(), False)), None
+    )
+
+
+def _unrounded(text: str | None, number: float | None) -> str | None:
+    if text is None or number is None or text != f"{number:.9f}".rstrip("0").rstrip("."):
+        return text
+    return text if float(text) == number else repr(number)
+
+
+class _EveryDigit(float):
+    """XlsxWriter formats numbers to 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return float.__repr__(self)
+
+
+def write_excel(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
+    _refuse_if(len(schema) > _MOST_COLUMNS, f"{_MOST_COLUMNS:,} columns")
+    try:
+        with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as workbook:
+            sheet = workbook.add_worksheet()
+            formats = {
+                kind: workbook.add_format({"num_format": _FORMATS[kind]}) for kind in _FORMATS
+            }
+            for column, name in enumerate(schema.names):
+                _write_cell(sheet, formats, 0, column, name)
+            row = 1
+            for batch in batches:
+                _refuse_if(row + len(batch) > _MOST_ROWS, f"{_MOST_ROWS:,} rows")
+                for cells in zip(*(array.to_pylist() for array in batch.columns), strict=True):
+                    for column, cell in enumerate(cells):
+                        _write_cell(sheet, formats, row, column, cell)
+                    row += 1
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+
+
+def _write_cell(sheet: Any, formats: dict[Any, Any], row: int, column: int, cell: Any) -> None:
+    """What a worksheet cannot hold exactly becomes text, and text never becomes anything else."""
+    if cell is None or cell != cell:
+        return
+    kind = next((kind for kind in formats if isinstance(cell, kind)), None)
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif isinstance(cell, int | float | Decimal) and _fits_a_float(cell):
+        sheet.write_number(row, column, _EveryDigit(cell))
+    elif kind and not getattr(cell, "tzinfo", None) and getattr(cell, "year", 1901) > 1900:
+        sheet.write_datetime(row, column, cell, formats[kind])
+    else:
+        text = str(cell)
+        _refuse_if(len(text) > _LONGEST_TEXT, f"{_LONGEST_TEXT:,} characters in a cell")
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(row, column, text)
+
+
+def _fits_a_float(number: int | float | Decimal) -> bool:
+    if isinstance(number, float):
+        return math.isfinite(number)
+    return abs(Decimal(number)) < 10**15 and Decimal(repr(float(number))) == number
+
+
+def _refuse_if(too_much: bool, limit: str) -> None:
+    if too_much:
+        raise ColsieveError(f"a worksheet holds at most {limit}. Write CSV or Parquet instead")
