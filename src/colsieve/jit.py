@@ -67,13 +67,13 @@ def prefetch(_: Any, address: Any) -> Any:
 
 
 @_operation
-def float_pointer(_: Any, address: Any) -> Any:
-    """An address, as the pointer that `numba.carray` takes."""
+def pointer_to(_: Any, address: Any, scalar_type: Any) -> Any:
+    """An address, as a pointer that can be indexed or given to `numba.carray`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.inttoptr(args[0], ir.DoubleType().as_pointer())
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
 
-    return types.CPointer(types.float64)(types.int64), emit
+    return types.CPointer(scalar_type.instance_type)(types.int64, scalar_type), emit
 
 
 @_operation

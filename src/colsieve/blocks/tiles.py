@@ -7,7 +7,7 @@ from numba import carray
 
 from colsieve.arrays import Floats, Record
 from colsieve.blocks.sources import Storage, address_of
-from colsieve.jit import bits_of, float_pointer, helper, peek, prefetch
+from colsieve.jit import bits_of, helper, peek, pointer_to, prefetch
 
 TILE = 1024
 FIRST_TILE = 16  # most columns are settled by their first few rows
@@ -71,7 +71,7 @@ def scramble(value: float, residue: float) -> Any:
 
 @helper
 def _floats(address: int, count: int) -> Floats:
-    floats: Floats = carray(float_pointer(address), count)
+    floats: Floats = carray(pointer_to(address, np.float64), count)
     return floats
 
 

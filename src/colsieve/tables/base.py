@@ -34,7 +34,7 @@ class Table(ABC):
 
     @abstractmethod
     def affordable_rows(self, columns: Integers, start: int) -> int:
-        """How many rows from `start` can be read within the `COPY_BUDGET`; at least one."""
+        """How many rows from `start` are cheap to read as one block; at least one."""
 
     @abstractmethod
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:

@@ -1,7 +1,7 @@
 """Tables whose pieces can only be read from their start, such as Parquet's row groups."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -34,12 +34,25 @@ class SequentialTable(StreamedTable):
         self.schema, self.names, self.row_labels = schema, schema.names, pandas_index(schema)
         self._pieces = pieces
         self._cursor: _Cursor | None = None
+        self._head: _Cursor | None = (
+            None  # the first batch, in which each rule settles most columns
+        )
 
     @property
     def piece_rows(self) -> list[int]:
         return [piece.rows for piece in self._pieces]
 
+    def run_length(self, piece: int, columns: list[int], start: int) -> int:
+        return self._seek(piece, columns, start).stop - start
+
     def fetch(self, piece: int, columns: list[int], start: int, stop: int) -> list[pa.Array]:
+        cursor = self._seek(piece, columns, start)
+        offset, length = start - cursor.start, min(stop, cursor.stop) - start
+        return [cursor.arrays[cursor.place_of[column]].slice(offset, length) for column in columns]
+
+    def _seek(self, piece: int, columns: list[int], start: int) -> _Cursor:
+        if self._head and start < self._head.stop and _serves(self._head, piece, columns, start):
+            return self._head
         cursor = self._cursor
         if cursor is None or not _serves(cursor, piece, columns, start):
             batches = self._pieces[piece].open(
@@ -55,8 +68,11 @@ class SequentialTable(StreamedTable):
                     "is writing to it, and try again."
                 )
             cursor.start, cursor.stop = cursor.stop, cursor.stop + len(cursor.arrays[0])
-        offset, length = start - cursor.start, min(stop, cursor.stop) - start
-        return [cursor.arrays[cursor.place_of[column]].slice(offset, length) for column in columns]
+        if piece == cursor.start == 0 and len(columns) > len(
+            self._head.arrays if self._head else ()
+        ):
+            self._head = replace(cursor)
+        return cursor
 
 
 def _serves(cursor: _Cursor, piece: int, columns: list[int], start: int) -> bool:

@@ -51,9 +51,13 @@ class StreamedTable(Table):
         return np.zeros(len(columns), np.bool_)
 
     def affordable_rows(self, columns: Integers, start: int) -> int:
-        most = max(1, BATCH_CELLS // len(columns))
-        last_start = int(self._starts[np.searchsorted(self._starts, start + most, "right") - 1])
-        return last_start - start if last_start > start else most
+        """Those that come in one run, so that none are copied to join them."""
+        piece, first, end = self._piece_at(start)
+        return self.run_length(piece, columns.tolist(), start - first) or end - start
+
+    def run_length(self, piece: int, columns: list[int], start: int) -> int | None:
+        """The most rows that `fetch` would give, if fewer than the rest of the piece."""
+        return None
 
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
         names = [str(self.names[column]) for column in columns.tolist()]
@@ -91,10 +95,13 @@ class StreamedTable(Table):
     def select(self, columns: Integers) -> Any:
         return pa.Table.from_batches(self.batches(columns), self.output_schema(columns))
 
+    def _piece_at(self, row: int) -> tuple[int, int, int]:
+        piece = int(np.searchsorted(self._starts, row, "right")) - 1
+        return piece, int(self._starts[piece]), int(self._starts[piece + 1])
+
     def _runs(self, columns: list[int], start: int, stop: int) -> Iterator[list[pa.Array]]:
         while start < stop:
-            piece = int(np.searchsorted(self._starts, start, "right")) - 1
-            first, end = self._starts[piece : piece + 2].tolist()
+            piece, first, end = self._piece_at(start)
             arrays = self.fetch(piece, columns, start - first, min(stop, end) - first)
             yield arrays
             start += len(arrays[0])

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from colsieve.arrays import Array, Floats, Integers, Mask, float_array, text_array
-from colsieve.jit import helper, kernel
+from colsieve.jit import helper, kernel, pointer_to
 
 
 class Trait(IntEnum):
@@ -169,7 +169,7 @@ def _is_padded(offsets: Array, data: Array) -> bool:
 
 @helper
 def _skip_digits(data: Array, at: int, stop: int) -> int:
-    while at < stop and 48 <= data[np.uint64(at)] <= 57:
+    while at < stop and 48 <= data[at] <= 57:
         at += 1
     return at
 
@@ -203,8 +203,9 @@ def _word_traits(data: Array, start: int, stop: int, signed: bool, codes: Array,
 
 @kernel
 def _classify(
-    offsets: Array, data: Array, rows: int, words: Array, word_traits: Array, traits: Integers
+    offsets: Array, text: Array, rows: int, words: Array, word_traits: Array, traits: Integers
 ) -> None:
+    data = pointer_to(text.ctypes.data, np.uint8)  # an array would be reference-counted
     for column in range(len(traits)):
         found = traits[column]
         for cell in range(column * rows, (column + 1) * rows):

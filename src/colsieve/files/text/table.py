@@ -73,6 +73,7 @@ class TextTable(FileTable):
         self._store = Store()
         self._sizes: dict[int, tuple[int, int]] = {}  # each parsed piece's rows, and blank rows
         self._revisited: set[int] = set()
+        self._threads = Threads(None)  # until a fit brings its own
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
@@ -103,24 +104,19 @@ class TextTable(FileTable):
         return None if self._settled.all() or not first.rows else first
 
     def prepare(self, columns: Integers, threads: Threads) -> None:
+        self._threads = threads
         known = self._traits[columns]
         columns, known = columns[~self._settled[columns]], known[~self._settled[columns]]
         if not len(columns) and len(self._sizes) == len(self._pieces):
             return
-        later = range(1, len(self._pieces))
-        converted = threads.in_order(partial(self._convert, columns, known), later)
-        for piece, (typed, blank_rows) in zip(later, converted, strict=True):
-            self._keep(piece, columns, typed, blank_rows)
-            self._traits[columns] |= typed.traits
-            report("Reading", piece / len(later))
+        self._convert_all(columns, range(1, len(self._pieces)))
         self._settled[columns] = True
         if (are_text(self._traits[columns]) != are_text(known)).any():
             self.prepare(self._everything, threads)  # or its twin might still pass for numbers
 
     @cached_property
     def piece_rows(self) -> list[int]:
-        with Threads(None) as threads:
-            self.prepare(self._everything[:0], threads)
+        self.prepare(self._everything[:0], self._threads)
         return [self._sizes[piece][0] for piece in range(len(self._pieces))]
 
     def kinds(self, columns: Integers) -> Array:
@@ -151,8 +147,7 @@ class TextTable(FileTable):
         return super().join(column, arrays)
 
     def output_schema(self, columns: Integers) -> pa.Schema:
-        with Threads(None) as threads:
-            self.prepare(columns, threads)
+        self.prepare(columns, self._threads)
         names = [self.names[column] for column in columns.tolist()]
         return pa.schema(zip(names, arrow_types(self._traits[columns]), strict=True))
 
@@ -164,10 +159,9 @@ class TextTable(FileTable):
             return piece.file.parse(piece.chunk, piece.places[columns].tolist())
 
         def chunks() -> Iterator[list[pa.Array]]:
-            with Threads(None) as threads:
-                for done, arrays in enumerate(threads.in_order(parse, self._pieces), 1):
-                    yield arrays
-                    report("Writing", done / len(self._pieces))
+            for done, arrays in enumerate(self._threads.in_order(parse, self._pieces), 1):
+                yield arrays
+                report("Writing", done / len(self._pieces))
 
         names = self._files[0].dialect.header.names
         return [names[column] for column in columns.tolist()], chunks()
@@ -205,12 +199,22 @@ class TextTable(FileTable):
                 self._store[piece, column, is_text] = array
 
     def _revisit(self, piece: int, columns: Integers) -> None:
-        """Parse a piece again, and the second time for every column, so that it is the last."""
+        """Parse a piece again, and the second time for every column, so that it is the last.
+
+        The next piece is likely to be wanted too, and a second thread parses it for nothing.
+        """
         columns = self._everything if piece in self._revisited else columns
-        self._revisited.add(piece)
         known = self._traits[columns]
-        typed, blank_rows = self._convert(columns, known, piece)
-        self._keep(piece, columns, typed, blank_rows)
-        self._traits[columns] |= typed.traits
-        if (are_text(typed.traits) != are_text(known)).any():
+        self._convert_all(columns, range(piece, min(piece + 2, len(self._pieces))))
+        self._revisited.update([piece, piece + 1])
+        if (are_text(self._traits[columns]) != are_text(known)).any():
             raise RetypedError
+
+    def _convert_all(self, columns: Integers, pieces: range) -> None:
+        convert = partial(self._convert, columns, self._traits[columns])
+        for piece, (typed, blank_rows) in zip(
+            pieces, self._threads.in_order(convert, pieces), strict=True
+        ):
+            self._keep(piece, columns, typed, blank_rows)
+            self._traits[columns] |= typed.traits
+            report("Reading", (piece + 1) / len(self._pieces))
