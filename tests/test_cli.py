@@ -96,7 +96,10 @@ def test_parquet_keeps_types_metadata_and_the_index_of_pandas(run):
     ("arguments", "message"),
     [
         ("scan absent.csv", "Cannot read absent.csv: No such file"),
-        ("scan train.csv --target prize", "--target names 'prize', which is not a column. Did you"),
+        (
+            "scan train.csv --target prize",
+            "--target names 'prize', which is not in the table. Did you",
+        ),
         ("scan train.csv --missing 40", "Give a share from 0 to 1"),
         ("scan train.csv --scale mean", "--scale only applies with --variance"),
         ("scan train.csv --rescue", "--rescue only applies with --target"),

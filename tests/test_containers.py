@@ -55,7 +55,8 @@ def test_every_column_dropped(build):
 
 def test_no_columns():
     assert cs.prune(pd.DataFrame(index=range(3))).shape == (3, 0)
-    assert cs.prune(pl.DataFrame({"a": [1, 1]})).columns == []
+    frame = pl.DataFrame({"a": [1, 1]})
+    assert cs.prune(frame).shape == frame.drop("a").shape
 
 
 @pytest.mark.parametrize("kind", ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"])
@@ -163,3 +164,25 @@ def test_numbers_are_read_in_place(build):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < array.nbytes / 20
+
+
+def test_arrow_categories_as_polars_exports_them():
+    labels = pl.DataFrame({"a": pl.Series(["x", "y"], dtype=pl.Enum(list("xyz"))), "b": ["x", "y"]})
+    for table in (pa.table(labels), pa.concat_tables([pa.table(labels)] * 2)):
+        assert cs.fit(table).dropped == ["b"]
+
+
+def test_times_and_wide_integers_inside_lists_and_structs():
+    far = pa.struct([("when", pa.timestamp("s"))])
+    table = pa.table(
+        {
+            "clock": pa.array([[1], None, [2]], pa.list_(pa.time64("ns"))),
+            "copy": pa.array([[1], None, [2]], pa.large_list(pa.time64("ns"))),
+            "other": pa.array([[1], None, [3]], pa.list_(pa.time64("ns"))),
+            "far": pa.array([{"when": 2**40}, None, {"when": None}], far),
+        }
+    )
+    assert cs.fit(table).dropped == ["copy"]
+    assert (
+        cs.fit(pl.DataFrame({"x": pl.Series([[1], [2]], dtype=pl.List(pl.Int128))})).dropped == []
+    )

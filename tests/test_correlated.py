@@ -76,7 +76,7 @@ def test_a_chain_keeps_every_other_column():
     table = np.linalg.qr(noise - noise.mean(axis=0))[0] @ np.linalg.cholesky(wanted).T
     plan = cs.fit(table, [cs.Correlated(0.7)])
     assert plan.kept == [0, 2, 4]
-    assert plan[3].reason == "its correlation with 2 is 0.8, reaching the threshold of 0.7"
+    assert plan[3].reason == "its correlation with column 2 is 0.8, reaching the threshold of 0.7"
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -198,3 +198,16 @@ def test_real_tables(real_data, name):
     assert all(plan.support[b] and abs(matrix[a, b]) >= 0.9 for a, b in partners(plan).items())
     renamed = frame.set_axis([f"z{9999 - n}" for n in range(frame.shape[1])], axis=1)
     assert partners(cs.fit(renamed, [cs.Correlated(0.9)])) == partners(plan)
+
+
+def test_least_correlated_with_a_gap_beside_a_sparse_zero():
+    table = np.array([[3, 2, 2], [1, 1, 0], [0, nan, 0], [3, 2, 3]])
+    rules = [cs.Correlated(0.9, prefer="least_correlated", min_overlap=3)]
+    assert cs.fit(sp.csr_array(table), rules).dropped == cs.fit(table, rules).dropped == [0, 1]
+
+
+def test_awkward_targets_to_prefer():
+    table, rules = np.column_stack([Z + W / 3, Z]), [cs.Correlated(prefer="target")]
+    assert cs.fit(table, rules, target=[inf, *Z[1:]]).dropped == [0]
+    with pytest.raises(cs.ColsieveError, match="at most 200 classes"):
+        cs.fit(np.tile(table, (3, 1)), rules, target=[str(n) for n in range(300)])

@@ -46,7 +46,7 @@ def test_ignored_columns_are_never_looked_at():
         __hash__ = None
 
     frame = FRAME.assign(blob=[Unhashable() for _ in range(4)])
-    with pytest.raises(cs.ColsieveError, match=r"'blob' cannot be compared.*Unhashable.*ignore"):
+    with pytest.raises(cs.ColsieveError, match=r"Cannot compare 'blob'.*Unhashable.*ignore"):
         cs.fit(frame)
     assert "blob" in cs.fit(frame, ignore=["blob"]).kept
 
@@ -142,7 +142,7 @@ def test_sentences(rule, cells, reason, value):
         (lambda: cs.fit(FRAME, [cs.Missing(columns=["ag"])]), "Missing's columns.*'age'"),
         (lambda: cs.fit(FRAME, target=[1, 2]), "target has 2 values, but the table has 4 rows"),
         (lambda: cs.fit(np.eye(2), ignore=["0"]), "by position, from 0 to 1"),
-        (lambda: cs.fit(np.eye(2), keep=[True, False]), "True, which is not a column"),
+        (lambda: cs.fit(np.eye(2), keep=[True, False]), "True, which is not in the table"),
         (lambda: cs.fit(FRAME[:0]), "no rows.*Check the file, filter or query"),
         (lambda: cs.fit(np.ones(3)), r"shape \(3,\).*Reshape"),
         (lambda: cs.fit(FRAME["id"]), "to_frame"),

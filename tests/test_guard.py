@@ -53,10 +53,14 @@ def test_one_telling_flag_among_hundreds_of_idle_ones(target):
     ("rule", "make", "subject"),
     [
         (cs.Missing(0.9), lambda y: np.where(marking(y, 80), PRICES[::-1], np.nan), "present"),
-        (cs.Missing(0.9), lambda y: np.where(np.arange(ROWS) < 150, y, np.nan), "higher values"),
+        (cs.Missing(0.9), lambda y: np.where(np.arange(ROWS) < 150, y, np.nan), "values"),
         (cs.Constant(True), lambda y: np.where(marking(y, 500), 1, np.nan), "present"),
         (cs.Variance(0.01), lambda y: (y + PRICES[::-1]) / 1000, "higher values"),
-        (cs.QuasiConstant(), lambda y: np.where(marking(y, 40), "rare", "usual"), "rarer values"),
+        (
+            cs.QuasiConstant(),
+            lambda y: np.where(marking(y, 40), "rare", "usual"),
+            "commonest value",
+        ),
     ],
 )
 def test_missingness_values_and_rare_values(rule, make, subject, target):
@@ -86,14 +90,14 @@ def test_notes_do_not_depend_on_container_or_row_order():
 
 
 def test_p_values_are_scipys():
-    marked = np.flatnonzero((CLASSES > 1) & (PRICES > 1.3) | (np.arange(ROWS) < 900))
+    marked = np.flatnonzero(np.log(PRICES) + 5 * np.random.default_rng(3).normal(size=ROWS) > 0)
     others = np.setdiff1d(np.arange(ROWS), marked)
     outcome = Outcome(PRICES.round(1), numeric=True)
     theirs = stats.mannwhitneyu(
         PRICES[marked].round(1), PRICES[others].round(1), use_continuity=False
     )
     assert outcome.test(outcome.tally(marked), outcome.everyone, 1).p == pytest.approx(
-        theirs.pvalue, abs=0
+        2 * theirs.pvalue, abs=0
     )
     outcome = Outcome(np.arange(40.0) // 30, numeric=True)
     theirs = stats.fisher_exact([[1, 5], [29, 5]], "less")
@@ -160,5 +164,29 @@ def test_one_wave_marks_a_class_of_arrhythmia(real_data, run):
     flags = [real_data / "arrhythmia.csv.gz", "--no-header", "--near-zero", "--target", "V280"]
     plan = json.loads(run("scan", *flags, "--json")[1])
     [note] = [note["text"] for note in plan["notes"] if note["column"] == "V112"]
-    assert "the 29 rows with its rarer values hold 15 of the 15 rows of one class" in note
+    assert "the 29 rows without its commonest value hold 15 of the 15 rows of one class" in note
     assert "V112" in cs.Plan.from_json(run("scan", *flags, "--json", "--rescue")[1]).kept
+
+
+def test_units_of_a_column_whose_values_come_late():
+    frame = pl.DataFrame({"x": np.arange(5000) // 100 / 1000})
+    chunked = pl.concat([frame[:9], frame[9:]], rechunk=False)
+    assert noted(cs.fit(chunked, [cs.Variance(0.01)]), "units") == ["x"]
+
+
+FIRST, ODD = np.arange(ROWS) < 80, np.arange(ROWS) % 2 == 1
+
+
+@pytest.mark.parametrize(
+    ("column", "target"),
+    [
+        (np.where(FIRST, np.where(ODD, "fraud", "ok"), "none"), ODD),
+        (np.where(FIRST, np.where(ODD, "yes", "no"), None), ODD),
+        (FIRST * np.where(ODD, PRICES, -PRICES), ODD),
+        (FIRST, np.where(FIRST, np.where(ODD, 99, -99), PRICES)),
+    ],
+    ids=["rare labels", "tied labels", "either sign", "both tails"],
+)
+def test_opposite_effects_do_not_hide_each_other(column, target):
+    rules = [cs.QuasiConstant()]
+    assert cs.fit(column[:, None], rules, target=target, rescue=True).kept == [0]

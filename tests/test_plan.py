@@ -174,3 +174,15 @@ def test_stored_plans_keep_opening_whole(path):
     for part in ("rules", "notes", "columns"):
         for old, new in zip(stored[part], again[part], strict=True):
             assert old.items() <= new.items()
+
+
+@pytest.mark.parametrize(("step", "zone"), [("h", "Europe/Madrid"), ("ns", None)])
+def test_times_as_names(step, zone):
+    frame = pd.DataFrame(np.eye(6), columns=pd.date_range("2020-10-25", None, 6, step, zone))
+    plan = cs.fit(frame, [cs.Variance(1)], keep=frame.columns.to_numpy()[[0, 3]])
+    assert cs.Plan.from_json(plan.to_json()).apply(frame).equals(frame.iloc[:, [0, 3]])
+
+
+def test_integer_names_are_not_taken_for_positions():
+    with pytest.raises(cs.ColsieveError, match="An array has no names"):
+        cs.fit(pd.DataFrame({1: [1, 2], 0: [5, 5]})).apply(np.array([[1, 5], [2, 5]]))

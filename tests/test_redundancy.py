@@ -12,6 +12,7 @@ import scipy.sparse as sp
 import colsieve as cs
 from colsieve.engine.scanner import Pace
 from colsieve.stats import recodings
+from colsieve.wording import quoted
 from tests import generate, oracle
 from tests.containers import in_each_container
 from tests.reading import fit_at, partners
@@ -97,7 +98,7 @@ def test_a_total_names_its_parts():
         plan = cs.fit(table, LINEAR)
         a, b, c = plan.names
         assert (plan.dropped, plan[c].partner) == ([c], a), name
-        assert plan[c].reason == f"it is a linear combination of {a!r} and {b!r}"
+        assert plan[c].reason == f"it is a linear combination of {quoted(a)} and {quoted(b)}"
 
 
 def test_dummies_need_the_intercept():
@@ -115,15 +116,19 @@ def test_units_do_not_matter(intercept):
     for units in ([1] * 6, [1e-200, 1e200, 1, 1e-9, 1e9, 1e100]):
         plan = cs.fit(table * units, [cs.LinearCombination(intercept)])
         assert [verdict.reason for verdict in plan if verdict.dropped] == [
-            "it is a linear combination of 0 and 1",
-            "it is a multiple of 2",
+            "it is a linear combination of column 0 and column 1",
+            "it is a multiple of column 2",
         ]
 
 
 def test_offsets_do_not_matter():
     steps = np.arange(50)
     table = 10**18 + np.column_stack([steps, steps**2, steps + steps**2])
-    assert cs.fit(table, LINEAR)[2].reason == "it is a linear combination of 0, 1 and a constant"
+    assert cs.fit(table, LINEAR)[2].reason.endswith("of column 0, column 1 and a constant")
+    times = 1_700_000_000 + 1000 * steps**2
+    plan = cs.fit(np.column_stack([times, times + 60, 3 * times]), LINEAR)
+    assert plan[1].reason == "it is a linear combination of column 0 and a constant"
+    assert plan[2].reason == "it is a multiple of column 0"
 
 
 def test_a_combination_broken_in_the_last_row():
@@ -158,6 +163,15 @@ def test_combinations_against_exact_elimination(seed):
             if verdict.dropped
         }
         assert named == expected
+
+
+def test_combinations_across_many_columns():
+    random = np.random.default_rng(0)
+    base, pairs = random.normal(size=(400, 100)), random.integers([0, 50], [50, 100], (100, 2))
+    plan = cs.fit(np.hstack([base, base[:, pairs].sum(axis=2)]), LINEAR)
+    assert [verdict.reason for verdict in plan if verdict.dropped] == [
+        f"it is a linear combination of column {a} and column {b}" for a, b in pairs
+    ]
 
 
 def test_too_few_rows():

@@ -167,3 +167,31 @@ def test_cross_validation_and_parallel_grid_search(selector, parameter):
     assert cross_val_score(pipeline, X, y, cv=3).min() == 1
     search = GridSearchCV(pipeline, {parameter: [1, 0.1]}, cv=3, n_jobs=2, error_score="raise")
     assert search.fit(X, y).best_params_ == {parameter: 0.1}
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+@pytest.mark.parametrize("build", [pa.table, pl.DataFrame, pd.DataFrame])
+def test_set_output_across_libraries_keeps_values(build, output):
+    frame = build({"id": [2**60 + 1, 2], "x": [0.5, 1], "flat": [0, 0]})
+    pruned = Sieve().set_output(transform=output).fit_transform(frame)
+    assert (type(pruned).__module__.split(".")[0], pruned["id"][0]) == (output, 2**60 + 1)
+
+
+def test_sieve_checks_names_that_are_not_strings():
+    frame = pd.DataFrame({0: [1, 2], 1: [5, 5]})
+    with pytest.raises(ValueError, match="should match"):
+        Sieve().fit(frame).transform(frame[[1, 0]])
+
+
+def test_sieve_keeps_the_numbers_in_mixed_lists():
+    assert Sieve([cs.Variance(0.1)]).fit_transform([[0.1, 1, "a"], [0.2, 9, "b"]]).tolist() == [
+        [1, "a"],
+        [9, "b"],
+    ]
+
+
+def test_sieve_refuses_what_can_be_read_only_once():
+    with pytest.raises(ValueError, match="Give a list"):
+        Sieve(iter([cs.Constant()])).fit(MIXED)
+    with pytest.raises(ValueError, match="Collect it first"):
+        Sieve().fit(pl.LazyFrame({"a": [1]}))

@@ -3,6 +3,7 @@
 import datetime as dt
 import difflib
 import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -31,8 +32,9 @@ def portable(name: Any) -> Hashable:
     """The name as it comes back from a saved plan."""
     if isinstance(name, str):
         return name
-    if isinstance(name, np.generic):
-        name = name.item()
+    name = _plain(name)
+    if getattr(name, "nanosecond", 0):
+        return ForeignName("Timestamp", name.isoformat())
     if isinstance(name, tuple):
         return tuple(map(portable, name))
     if name is None or isinstance(name, int | ForeignName):
@@ -70,7 +72,7 @@ def as_names(names: Any) -> list[Hashable]:
         return []
     if isinstance(names, str | bytes) or not isinstance(names, Iterable):
         return [names]
-    return [name.item() if isinstance(name, np.generic) else name for name in names]
+    return [_plain(name) for name in names]
 
 
 class NameIndex:
@@ -95,7 +97,7 @@ class NameIndex:
         for name in names:
             if not self.positions(name):
                 raise ColsieveError(
-                    f"{where} names {quoted(name)}, which is not a column. {self.hint(name)}"
+                    f"{where} names {quoted(name)}, which is not in the table. {self.hint(name)}"
                 )
             found += self.positions(name)
         return np.array(found, np.int64)
@@ -131,6 +133,14 @@ def locate(fitted: Sequence[Hashable], later: Sequence[Hashable]) -> Integers:
     return found
 
 
+def _plain(name: Any) -> Any:
+    if isinstance(name, np.datetime64) and "pandas" in sys.modules:
+        return sys.modules["pandas"].Timestamp(name)  # `item` would give nanoseconds as an integer
+    return name.item() if isinstance(name, np.generic) else name
+
+
 def _key(name: Hashable) -> Hashable:
     name = portable(name)
+    if isinstance(name, dt.datetime) and name.tzinfo:  # a repeated hour equals no other zone's
+        return name.astimezone(dt.UTC)
     return (bool, name) if isinstance(name, bool) else name  # or a mask would read as positions

@@ -46,6 +46,8 @@ def printable(name: Hashable) -> str:
 
 def quoted(name: Hashable) -> str:
     """A name inside a sentence, where 0 and '0' must look different."""
+    if type(name) is int:
+        return f"column {name}"
     return repr(str(name)) if isinstance(name, str) else printable(name)
 
 

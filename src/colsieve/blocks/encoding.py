@@ -1,13 +1,15 @@
 """Any stretch of one column, turned into something that kernels can read."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from colsieve.arrays import Array
-from colsieve.blocks.objects import encode_objects
+from colsieve.arrays import Array, Floats
+from colsieve.blocks.objects import Time, encode_objects
 from colsieve.blocks.sources import (
     Source,
     address_of,
@@ -60,16 +62,15 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
         cells = cells.cast(pa.float64())
     if arrow_in_place(cells.type):
         return Encoded(arrow_source(cells))
-    if pa.types.is_temporal(cells.type) and not pa.types.is_interval(cells.type):
-        return _encode_arrow_times(cells)
-    if pa.types.is_string_view(cells.type):
-        cells = cells.cast(pa.large_string())
+    if _is_time(cells.type):
+        return Encoded(numpy_source(np.arange(len(cells))), Values(_time_pairs(cells)))
+    cells = _without_views(cells)
     if is_text(cells.type):
         coded = cells.dictionary_encode()
         return Encoded(arrow_source(coded.indices), Values.of_text(coded.dictionary))
     if pa.types.is_decimal(cells.type) and cells.type.bit_width >= 128:
         return _encode_dictionary(cells.dictionary_encode())
-    codes, values = encode_objects(cells.to_pylist())
+    codes, values = encode_objects(_as_objects(cells))
     return Encoded(numpy_source(codes), values)
 
 
@@ -81,7 +82,7 @@ def encode_categories(codes: Source, labels: Sequence[Any] | pa.Array) -> Encode
             values = Values.of_text(coded.dictionary)
             places: Array = np.from_dlpack(coded.indices)
             return Encoded(codes, Values(values.pairs[places], values.text))
-        labels = labels.to_pylist()
+        labels = _as_objects(labels)
     order, values = encode_objects(labels)
     return Encoded(codes, Values(values.pairs[order], values.text, values.objects))
 
@@ -103,16 +104,52 @@ def share_codes(columns: Sequence[Encoded]) -> tuple[list[Source], Values | None
 
 
 def _encode_dictionary(cells: pa.Array | pa.ChunkedArray) -> Encoded:
-    if isinstance(cells, pa.ChunkedArray):
-        if cells.num_chunks > 1:  # each chunk has its own labels
-            return encode_arrow(cells.cast(cells.type.value_type))
-        cells = cells.chunk(0)
-    if len(cells.dictionary) > len(cells):  # a short stretch should not pay for every label
-        return encode_arrow(cells.dictionary_decode())
-    return encode_categories(arrow_source(cells.indices), cells.dictionary)
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    if len(chunks) == 1 and len(chunks[0].dictionary) <= len(cells):
+        return encode_categories(arrow_source(chunks[0].indices), chunks[0].dictionary)
+    # Each chunk has its own labels, and a short stretch should not pay for all of them.
+    decoded = [_without_views(chunk.dictionary).take(chunk.indices) for chunk in chunks]
+    return encode_arrow(pa.chunked_array(decoded))
 
 
-def _encode_arrow_times(cells: pa.Array) -> Encoded:
+def _without_views(cells: pa.Array) -> pa.Array:
+    """Few of Arrow's functions take its view types."""
+    if pa.types.is_string_view(cells.type):
+        return cells.cast(pa.large_string())
+    return cells.cast(pa.large_binary()) if pa.types.is_binary_view(cells.type) else cells
+
+
+def _as_objects(cells: pa.Array) -> list[Any]:
+    """As `to_pylist`, which would cut nanoseconds off the times inside lists and structs."""
+    kind = cells.type
+    if _is_time(kind):
+        return [
+            Time(tuple(pair)) if pair[0] == pair[0] else None
+            for pair in _time_pairs(cells).tolist()
+        ]
+    if pa.types.is_struct(kind):
+        names, fields = [field.name for field in kind], list(map(_as_objects, cells.flatten()))
+        found: Any = (
+            dict(zip(names, (f[row] for f in fields), strict=True)) for row in range(len(cells))
+        )
+    elif isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not isinstance(
+        kind, pa.MapType
+    ):
+        items = iter(_as_objects(cells.flatten()))
+        found = (list(islice(items, size or 0)) for size in pc.list_value_length(cells).to_pylist())
+    else:
+        return list(cells.to_pylist())
+    return [
+        cell if valid else None
+        for cell, valid in zip(found, cells.is_valid().to_pylist(), strict=True)
+    ]
+
+
+def _is_time(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_temporal(kind) and not pa.types.is_interval(kind))
+
+
+def _time_pairs(cells: pa.Array) -> Floats:
     kind = cells.type
     if pa.types.is_date(kind):
         dtype, tag = ("M8[D]" if kind.bit_width == 32 else "M8[ms]"), Tag.LOCAL_TIME
@@ -123,7 +160,7 @@ def _encode_arrow_times(cells: pa.Array) -> Encoded:
         tag = Tag.TIME_OF_DAY if pa.types.is_time(kind) else Tag.DURATION
     ticks = cells.view(pa.int32() if kind.bit_width == 32 else pa.int64()).cast(pa.int64())
     times = ticks.fill_null(np.iinfo(np.int64).min).to_numpy().view(dtype)  # NumPy's NaT
-    return encode_times(times, tag=tag)
+    return time_pairs(times, tag)
 
 
 def is_text(arrow_type: pa.DataType) -> bool:

@@ -21,7 +21,7 @@ _MISSING_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 
 
 @dataclass(frozen=True, slots=True)
-class _Time:
+class Time:
     pair: tuple[float, float]
 
 
@@ -72,7 +72,7 @@ def _identity(cell: Any) -> Hashable:
     if type(cell).__name__ in _MISSING_TYPES:
         return None
     if isinstance(cell, dt.date | dt.time | dt.timedelta):
-        return _Time(time_pair(cell))
+        return Time(time_pair(cell))
     if isinstance(cell, complex):
         return _complex_identity(cell)
     return _container_identity(cell)
@@ -97,7 +97,7 @@ def _container_identity(cell: Any) -> Hashable:
 def _numpy_identity(cell: Any) -> Hashable:
     if cell.dtype.kind in "mM":
         days, rest = time_pairs(np.array([cell]))[0].tolist()
-        return None if math.isnan(days) else _Time((days, rest))
+        return None if math.isnan(days) else Time((days, rest))
     if cell.dtype.kind == "c":
         return _complex_identity(cell)
     if isinstance(cell, np.longdouble):
@@ -116,7 +116,7 @@ def _own_pair(key: Any) -> tuple[float, float] | None:
     """The pair that the same value has in a typed array, if an array can hold it."""
     if key is None:
         return math.nan, 0.0
-    if isinstance(key, _Time):
+    if isinstance(key, Time):
         return key.pair
     if isinstance(key, float) or (isinstance(key, int) and abs(key) <= 2**53):
         return float(key), 0.0

@@ -13,6 +13,7 @@ from colsieve.stats.evidence import Evidence, Target
 from colsieve.wording import count
 
 LEVEL = 0.01  # the chance, for a whole plan, of noting any column that is unrelated to the target
+_NOTABLE_SHARE = 0.1
 
 
 def predictive_columns(evidence: Evidence, target: Target, columns: Integers) -> dict[int, str]:
@@ -60,19 +61,26 @@ def _contrasts(
     values = keys[~absent] if absent.any() else keys
     if not len(values):
         return
-    if stored is None and 2 * np.count_nonzero(values == values[0]) <= len(values):
+    usual = 0 if stored is not None else values[0]
+    if stored is None and 2 * np.count_nonzero(values == usual) <= len(values):
         distinct, counts = np.unique(values, return_counts=True)
-        usual = distinct[counts == counts.max()]
         if numeric and 2 * counts.max() <= len(values):
             median = distinct[np.searchsorted(np.cumsum(counts), len(values) / 2)]
             upper = keys >= median if median == distinct[-1] else keys > median
             yield "the {} with its higher values", tally(upper), present
-            if np.count_nonzero(2 * counts > counts.max()) > 1:  # no one value stands out
-                return
-        rare = ~absent & ~np.isin(keys, usual)
-    else:
-        rare = ~absent & (keys != (values[0] if stored is None else 0))
-    yield "the {} with its rarer values", tally(rare), present
+        stands_out = np.count_nonzero(2 * counts > counts.max()) == 1
+        usual = distinct[counts.argmax()] if stands_out else np.nan
+    others = ~absent & (keys != usual)
+    if usual == usual:
+        yield "the {} without its commonest value", tally(others), present
+    # Taken together, values with opposite effects would hide each other.
+    distinct, counts = np.unique(keys[others], return_counts=True)
+    if len(distinct) > 1:
+        for value in distinct[counts >= max(3, counts.sum() * _NOTABLE_SHARE)]:
+            yield "the {} with one of its values", tally(keys == value), present
+    if numeric and len(distinct) > 2 and distinct[0] < usual < distinct[-1]:
+        yield "the {} above its commonest value", tally(keys > usual), present
+        yield "the {} below its commonest value", tally(keys < usual), present
 
 
 def _p_value(p: float) -> str:

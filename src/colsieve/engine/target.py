@@ -1,5 +1,6 @@
 """What `target=` may be: a column's name, or a vector of any library."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,10 @@ def vector_table(target: Any, rows: int) -> Table:
     """A vector as a table of one column, its type intact."""
     table = as_table(_as_container(target))
     if (table.rows, len(table.names)) != (rows, 1):
-        size = count(table.rows, "value")
+        size = f"{count(table.rows, 'value')}, but the table has {count(rows, 'row')}"
         size = size if len(table.names) == 1 else count(len(table.names), "column")
         raise ColsieveError(
-            f"target has {size}, but the table has {count(rows, 'row')}. "
-            "Give one column's name, or a vector with a value for each row."
+            f"target has {size}. Give one column's name, or a vector with a value for each row."
         )
     return table
 
@@ -32,6 +32,8 @@ def vector_table(target: Any, rows: int) -> Table:
 def _as_container(target: Any) -> Any:
     if isinstance(target, pa.Array | pa.ChunkedArray):
         return pa.table({"target": target})
+    if type(target).__module__.startswith("pandas") and target.ndim == 1:
+        return sys.modules["pandas"].Series(target).to_frame()
     if hasattr(target, "to_frame"):
         return target.to_frame()
     if not isinstance(target, np.ndarray):

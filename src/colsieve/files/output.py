@@ -50,6 +50,7 @@ def write_columns(table: Table, columns: Integers, out: str | os.PathLike[str]) 
         sys.stdout.buffer.flush()
         return
     refuse_overwrite(path, *table.paths)
+    pa.default_memory_pool().release_unused()  # what the fit left, which the writer would not reuse
     with replacing(path) as draft:
         try:
             if suffix in _TEXT:

@@ -134,12 +134,15 @@ class Plan:
         return matching.output_columns(self._support, found, names)
 
     def _locate(self, names: Sequence[Hashable]) -> Integers:
-        found = locate(self._names, names)
-        if isinstance(names, range) and found[:1].tolist() != [-1]:
-            lacks = any(self.verdicts[column].is_feature for column in np.flatnonzero(found < 0))
+        if isinstance(names, range):
+            if not isinstance(self._names, range) and self.names != list(range(len(self))):
+                raise matching.unnamed_error()
+            lacks = len(names) < len(self) and any(
+                v.is_feature for v in self.verdicts[len(names) :]
+            )
             if lacks or len(names) > len(self):
                 raise matching.width_error(len(self), len(names))
-        return found
+        return locate(self._names, names)
 
     def to_frame(self, library: str | None = None) -> Any:
         """The verdicts as a table, one row to a column.

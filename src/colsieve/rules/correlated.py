@@ -7,6 +7,7 @@ import numpy as np
 from colsieve.arrays import Floats, Integers, Record, Records
 from colsieve.blocks.block import Need
 from colsieve.blocks.kinds import Kind
+from colsieve.errors import ColsieveError
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.settings import TIE, check_choice, check_number, check_whole_number, steady
 from colsieve.stats.columns import each_column, values_of
@@ -24,6 +25,7 @@ _MEASURES = {
     "kendall": "Kendall correlation",
 }
 _PREFERENCES = ("first", "complete", "variance", "target", "least_correlated")
+_MOST_CLASSES = 200  # each is a pass over the table
 _SCORE_DECIMALS = 9  # scores that agree this far are tied, so that rounding never picks a column
 
 
@@ -130,8 +132,14 @@ def _with_target(correlations: Correlations, target: Target) -> Floats:
     evidence, column = target
     if evidence.kinds(column)[0] == Kind.OTHER:
         [classes] = each_column(evidence, column)
-        return correlations.with_classes(classes.dense())
+        keys = classes.dense()
+        if len(np.unique(keys)) > _MOST_CLASSES:
+            raise ColsieveError(
+                f"prefer='target' takes a target of numbers, or of at most {_MOST_CLASSES} "
+                "classes. Convert this one to numbers, or choose another order."
+            )
+        return correlations.with_classes(keys)
     blocks = evidence.dense_blocks(column, Need.NUMBER)
     values, residues = np.concatenate([values_of(block).pairs for _, block in blocks]).T
     origin = values[np.argmax(residues != 0)] if residues.any() else 0  # keeps large ids apart
-    return correlations.with_numbers((values - origin) + residues)
+    return correlations.with_numbers(np.where(np.isinf(values), np.nan, values - origin + residues))

@@ -125,7 +125,8 @@ def _not_flags(moments: Records) -> Mask:
 
 def _note_units(evidence: Evidence, columns: Integers) -> list[Note]:
     counts = evidence.gather(ValueCounts(evidence.rows, max_distinct=FEW_VALUES), columns)
-    names = [evidence.names[column] for column in columns[counts["distinct"] > FEW_VALUES].tolist()]
+    many = counts["settled"] | (counts["distinct"] > FEW_VALUES)
+    names = [evidence.names[column] for column in columns[many].tolist()]
     return [Note("units", name, f"has more than {FEW_VALUES} distinct values") for name in names]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_array
 
+from colsieve.errors import ColsieveError
 from colsieve.tables import adapt, as_table
 from colsieve.tables.base import Table
 
@@ -14,8 +15,14 @@ def checked_table(X: Any, estimator: Any) -> Table:
     """Frames as they are. Anything else raises scikit-learn's errors for shape and type."""
     is_array = isinstance(X, np.ndarray) or sp.issparse(X)
     if not is_array and (frame := adapt(X)):
+        if frame.streamed:
+            raise ColsieveError(
+                f"scikit-learn needs this {type(X).__name__} in memory. Collect it first."
+            )
         return frame
     checked = check_array(
         X, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=estimator
     )
+    if isinstance(X, list | tuple) and checked.dtype.kind == "U":  # its numbers have become text
+        checked = np.array(X, object)
     return as_table(X if is_array else checked)  # `check_array` discards a mask

@@ -1,11 +1,14 @@
 """A scikit-learn selector for any of colsieve's rules."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from colsieve.api import fit
 from colsieve.arrays import Mask
 from colsieve.errors import ColsieveError
+from colsieve.names import locate
 from colsieve.rules import Rule, in_running_order
 from colsieve.sklearn.inputs import checked_table
 from colsieve.tables import as_table
@@ -75,6 +79,8 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """Judge the columns of `X`. `y` is looked at only if a setting needs it."""
         table = checked_table(X, self)
         validate_data(self, X, skip_check_array=True)
+        if isinstance(self.rules, Iterator):
+            raise ColsieveError("rules can be read only once, so no copy would work. Give a list.")
         if self._needs_target() and y is None:
             raise ColsieveError(
                 "With these settings, Sieve requires y to be passed, but the target y is None."
@@ -98,7 +104,26 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, skip_check_array=True, reset=False)
         if self._fitted_on_array and not isinstance(table.names, range):
             table = as_table(np.asarray(X))  # the steps that follow were fitted on arrays too
-        return table.select(self.get_support(indices=True))
+        elif not isinstance(table.names, range) and not self._has_fitted_names(table.names):
+            raise ColsieveError(
+                "The feature names should match those that were passed during fit, in order. "
+                "Reorder the columns, or use `plan_.apply`, which goes by name."
+            )
+        return self._as_configured(table.select(self.get_support(indices=True)))
+
+    def _has_fitted_names(self, names: Sequence[Hashable]) -> bool:
+        """scikit-learn checks names only if they are strings."""
+        return bool((locate(self.plan_.names, names) == np.arange(len(names))).all())
+
+    def _as_configured(self, frame: Any) -> Any:
+        """scikit-learn's own conversion for `set_output` goes through one array, and its dtype."""
+        chosen = getattr(self, "_sklearn_output_config", {}).get("transform")
+        library = chosen or get_config()["transform_output"]
+        if library == "pandas" and hasattr(frame, "to_pandas"):
+            return frame.to_pandas()
+        if library == "polars" and isinstance(frame, pa.Table | pa.RecordBatch):
+            return import_module("polars").from_arrow(frame)
+        return frame
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params: dict[str, Any] = super().get_params(deep=False)

@@ -1,7 +1,7 @@
 """Whether some rows differ from the others in their target.
 
-Classes get Fisher's exact test, each against the rest. A numeric target gets the Mann-Whitney
-test where its normal approximation is safe, and otherwise Fisher's test at several quantiles.
+Classes get Fisher's exact test, each against the rest. A numeric target gets Fisher's test at
+several quantiles, and the Mann-Whitney test too where its normal approximation is safe.
 """
 
 from typing import NamedTuple
@@ -69,17 +69,22 @@ class Outcome:
         if not self._ordered:
             tried = 1 if self._width == 2 else self._width
             p, held, size = _fisher(marked.counts, among.counts, marked.size, among.size, level)
-            return Link(p * tried, f"hold {held:,} of the {size:,} rows of one class")
-        fewer = min(marked.size, among.size - marked.size)
-        excess = marked.ranks - marked.size * among.ranks / among.size
-        clause = f"tend to have a {'higher' if excess > 0 else 'lower'} target"
-        tied = self._mostly_tied or 2 * among.counts.max() > among.size
-        if fewer < _FEWEST_FOR_NORMAL or tied:
-            below = np.cumsum(marked.counts)[:-1], np.cumsum(among.counts)[:-1]
-            return Link(_fisher(*below, marked.size, among.size, level)[0] * len(below[0]), clause)
+            return Link(
+                p * tried,
+                f"hold {'only ' * (held * among.size < size * marked.size)}{held:,} of the {size:,} rows of one class",
+            )
+        rest = among.size - marked.size
         spread = (among.squared_ranks - among.ranks**2 / among.size) / (among.size - 1)
-        deviation = np.sqrt(spread * marked.size * (among.size - marked.size) / among.size)
-        return Link(float(2 * ndtr(-abs(excess) / deviation)), clause)
+        excess = marked.ranks - marked.size * among.ranks / among.size
+        score = excess / np.sqrt(spread * marked.size * rest / among.size) if spread > 0 else 0.0
+        below = np.cumsum(marked.counts)[:-1], np.cumsum(among.counts)[:-1]
+        p = _fisher(*below, marked.size, among.size, level)[0] * len(below[0])
+        tied = self._mostly_tied or 2 * among.counts.max() > among.size
+        if min(marked.size, rest) >= _FEWEST_FOR_NORMAL and not tied:
+            p = 2 * min(p, float(2 * ndtr(-abs(score))))
+        if abs(score) < 2:
+            return Link(p, "have their targets bunched together or at the ends")
+        return Link(p, f"tend to have a {'higher' if score > 0 else 'lower'} target")
 
 
 def _fisher(

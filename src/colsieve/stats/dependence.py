@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack, qr_delete, solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
-from colsieve.arrays import Floats, Integers, Records
+from colsieve.arrays import Floats, Integers, Mask, Records
 from colsieve.blocks.block import Need
 from colsieve.stats.evidence import Evidence
 from colsieve.stats.standardise import standardise
 
 TOLERANCE = 1e-7  # of a column's own length, as in R's `qr`
-_ROUNDING = 1e-14
+_PANEL = 64
+_ROUNDING = 1e-15
 _NOISE_MARGIN = 10
 
 
@@ -39,37 +40,56 @@ def find_combinations(
     levels = means / moments["deviation"] * intercept
 
     triangle = _triangle(evidence, columns, moments)
-    standing = np.arange(len(triangle))
-    # The inverse of the leading triangle, extended as the walk passes more independent columns.
-    inverse, done = np.zeros(triangle.shape), 0
-    while len(small := np.flatnonzero(abs(np.diagonal(triangle)) <= TOLERANCE)):
-        place = int(small[0])
-        if place > done:
-            new = np.eye(place, place - done, -done)
-            inverse[:place, done:place] = solve_triangular(triangle[:place, :place], new)
-        done, leading = place, inverse[:place, :place]
-        weights = leading @ triangle[:place, place]
+    basis, independent = _basis(triangle)
+    dependent = np.flatnonzero(~independent)
+    kept = np.flatnonzero(independent)
+    if not len(dependent):
+        return
+    # A column is made only of those before it.
+    earlier = kept[:, None] < dependent
+    shares = basis.T @ triangle[:, dependent] * earlier
+    leftovers = np.linalg.norm(triangle[:, dependent] - basis @ shares, axis=0)
+    inverse = solve_triangular(basis.T @ triangle[:, kept], np.eye(len(kept)))
+    all_weights, sensitivities = inverse @ shares, np.cumsum(inverse**2, axis=1)
+    for place, column in enumerate(dependent.tolist()):
+        before = int(earlier[:, place].sum())
+        weights = all_weights[:before, place]
         # What is left over could move each weight this far, so a smaller weight names nothing.
-        slack = abs(triangle[place, place]) + _ROUNDING * (1 + abs(weights).sum())
-        noise = slack * np.sqrt(np.einsum("ij,ij->i", leading, leading))
-        named = abs(weights) > np.minimum(_NOISE_MARGIN * noise, abs(weights).max(initial=0) / 2)
-        terms = np.append(
-            -weights[named] * levels[standing[:place][named]], levels[standing[place]]
+        slack = _NOISE_MARGIN * (leftovers[place] + _ROUNDING * (1 + abs(weights).sum()))
+        noise = slack * np.sqrt(sensitivities[:before, before - 1]) if before else weights
+        named = abs(weights) > np.minimum(noise, abs(weights).max(initial=0) / 2)
+        parts = kept[:before][named]
+        constant = levels[column] - weights[named] @ levels[parts]
+        doubt = slack + noise[named] @ abs(levels[parts]) / _NOISE_MARGIN
+        yield Combination(
+            int(columns[column]), columns[parts].tolist(), bool(abs(constant) > doubt)
         )
-        with_constant = abs(terms.sum()) > TOLERANCE * (1 + abs(terms).sum())
-        parts = columns[standing[:place][named]].tolist()
-        yield Combination(int(columns[standing[place]]), parts, bool(with_constant))
-        if place == len(standing) - 1:
-            return
-        _, triangle = qr_delete(
-            np.eye(len(triangle)),
-            triangle,
-            place,
-            which="col",
-            overwrite_qr=True,
-            check_finite=False,
-        )
-        triangle, standing = triangle[:-1], np.delete(standing, place)
+
+
+def _basis(triangle: Floats) -> tuple[Floats, Mask]:
+    """Orthonormal directions for the columns that add one, in order, and which those are.
+
+    LAPACK's pivoting picks the longest column and not the earliest, hence this Gram-Schmidt.
+    """
+    width = len(triangle)
+    basis, independent, rank = np.zeros((width, width), order="F"), np.zeros(width, np.bool_), 0
+    for first in range(0, width, _PANEL):
+        panel, settled = _less(triangle[:, first : first + _PANEL], basis[:, :rank]), rank
+        for column, leftover in enumerate(panel.T, first):
+            leftover = _less(leftover, basis[:, settled:rank])
+            length = np.linalg.norm(leftover)
+            if length > TOLERANCE:
+                if length < 1e-3:  # so little is left that rounding has tilted it
+                    leftover = _less(leftover, basis[:, :settled])
+                basis[:, rank], independent[column] = leftover / np.linalg.norm(leftover), True
+                rank += 1
+    return basis[:, :rank], independent
+
+
+def _less(vectors: Floats, basis: Floats) -> Floats:
+    for _ in range(2):  # once is not accurate where nearly all is taken away
+        vectors = vectors - basis @ (basis.T @ vectors)
+    return vectors
 
 
 def _triangle(evidence: Evidence, columns: Integers, moments: Records) -> Floats:

@@ -12,7 +12,7 @@ from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import TILE, load
 from colsieve.jit import helper, kernel
 from colsieve.stats.base import down_columns
-from colsieve.stats.columns import codes_of, each_column
+from colsieve.stats.columns import Column, codes_of, each_column
 from colsieve.stats.distinct import surely_diverse
 from colsieve.stats.equality import has_company, number_groups
 from colsieve.stats.evidence import Evidence
@@ -35,13 +35,23 @@ def recoding_groups(evidence: Evidence, columns: Integers) -> Integers:
     groups = np.arange(len(columns))
     order = np.argsort(prints, kind="stable")
     candidates, prints = candidates[order], prints[order]
-    seen: dict[bytes, int] = {}  # the divisions that have the current fingerprint
+    seen: dict[tuple[bytes, bytes], int] = {}  # the divisions that have the current fingerprint
     for place, column in enumerate(each_column(evidence, columns[candidates])):
         if place and prints[place] != prints[place - 1]:
             seen.clear()
-        division = codes_of(column.dense()).tobytes()
-        groups[candidates[place]] = seen.setdefault(division, candidates[place])
+        groups[candidates[place]] = seen.setdefault(_division(column), candidates[place])
     return groups
+
+
+def _division(column: Column) -> tuple[bytes, bytes]:
+    """The rows outside any part that holds most of them, and how those rows are divided."""
+    rows = column.row_numbers
+    keys: Array = column.keys
+    if rows is None or 2 * len(rows) >= column.rows:
+        keys = codes_of(column.dense())
+        rows = np.flatnonzero(2 * np.bincount(keys)[keys] <= column.rows)
+        keys = keys[rows]
+    return rows.tobytes(), codes_of(keys).tobytes()
 
 
 def _alike(

@@ -107,7 +107,7 @@ class DenseTable(Table):
             source, values = part.encode(start, stop)
         except ColsieveError as error:
             raise ColsieveError(
-                f"Column {quoted(self.names[column])} cannot be compared: {error}. "
+                f"Cannot compare {quoted(self.names[column])}: {error}. "
                 "Convert it, or list it in `ignore`."
             ) from None
         return Encoded(source, values.as_numbers() if need is Need.NUMBER and values else values)

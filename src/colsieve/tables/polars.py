@@ -37,13 +37,17 @@ class PolarsTable(DenseTable):
                 yield InPlace(position, numpy_source(column.to_numpy()))
 
     def select(self, columns: Integers) -> Any:
+        if not len(columns):
+            return self._frame.drop(
+                pl.selectors.all()
+            )  # which, unlike selecting none, keeps the height
         return self._frame[:, columns.tolist()]
 
 
 def _copied(position: int, column: pl.Series) -> Copied:
     dtype = column.dtype
     wide_integer = dtype.is_integer() and type(dtype) not in _PLAIN
-    beyond_arrow = wide_integer or dtype == pl.Object
+    beyond_arrow = dtype == pl.Object or "Int128" in str(dtype)  # at any depth
 
     def kind() -> Kind:
         if dtype == pl.Object:

@@ -72,8 +72,8 @@ class Pearson:
         if self.evidence.sparse:
             products, x_level, y_level = sparse_correlations(*self._sparse(left, right))
             found = products.toarray() - np.outer(y_level, x_level)
-            found[abs(y_level) > _WELL_CONDITIONED] = np.nan
-            found[:, abs(x_level) > _WELL_CONDITIONED] = np.nan
+            found[(abs(y_level) > _WELL_CONDITIONED) | ~self.complete[right]] = np.nan
+            found[:, (abs(x_level) > _WELL_CONDITIONED) | ~self.complete[left]] = np.nan
             return np.asarray(found)
         found = np.zeros((len(right), len(left)))
         for x, y in self._standardised(left, right, np.float64, 0, None):
