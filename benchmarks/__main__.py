@@ -11,7 +11,16 @@ from benchmarks.jobs import JOBS, Forms
 from benchmarks.measure import median_seconds, peak_extra_bytes
 from benchmarks.tables import warehouse
 
-LIBRARIES = ["colsieve", "numba", "numpy", "polars", "pandas", "scikit-learn", "feature-engine"]
+LIBRARIES = [
+    "colsieve",
+    "numba",
+    "numpy",
+    "polars",
+    "pandas",
+    "scikit-learn",
+    "feature-engine",
+    "skrub",
+]
 HEADINGS = ["Job", "Shape", "colsieve", "Memory", "Peer", "Time", "Memory", "Ratio", "Target"]
 
 

@@ -1,11 +1,14 @@
-"""Each job, as colsieve and its peers do it. A contender returns the positions that it drops.
+"""Each job, as colsieve and its peers do it. A contender returns whole numbers to compare:
+the positions that it drops, or its counts of distinct values.
 
 Every peer gets the table in its own container, built before the clock starts.
 """
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -123,6 +126,52 @@ def numpy_correlated(forms):
         return walk(np.corrcoef(forms.array, rowvar=False))
 
 
+def profiled(forms):
+    return [column.distinct for column in cs.profile(forms.array)]
+
+
+def polars_profile(forms):
+    """The same statistics, with one grouping for each column, all run together."""
+    each = pl.all()
+    moments = forms.polars.lazy().select(
+        getattr(each, name)().name.suffix(name)
+        for name in ("null_count", "mean", "var", "min", "max")
+    )
+    counts = [
+        forms.polars.lazy()
+        .group_by(name)
+        .len()
+        .select(
+            pl.len().alias("distinct"),
+            pl.col("len").top_k(2).implode(),
+            pl.col(name).get(pl.col("len").arg_max()),
+        )
+        for name in forms.polars.columns
+    ]
+    return [found["distinct"][0] for found in pl.collect_all([*counts, moments])[:-1]]
+
+
+def pandas_profile(forms):
+    forms.pandas.describe(percentiles=[])
+    return [len(column.value_counts()) for _, column in forms.pandas.items()]
+
+
+def our_report(forms):
+    plan = cs.fit(
+        forms.pandas, [cs.Constant(), cs.NearZeroVariance(), cs.Duplicate(), cs.Correlated()]
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        cs.report(forms.pandas, plan, Path(folder) / "report.html")
+    return []  # two reports have no answer to compare
+
+
+def skrub_report(forms):
+    from skrub import TableReport
+
+    TableReport(forms.pandas, verbose=0).html()
+    return []
+
+
 JOBS = [
     Job(
         "Variance(0.01)",
@@ -188,5 +237,12 @@ JOBS = [
         lambda forms: fitting(cs.Correlated(0.9))(forms.gappy),
         [Peer("pandas corr", lambda forms: walk(forms.gappy.pandas.corr().to_numpy()), 20)],
     ),
+    Job(
+        "profile",
+        [MEDIUM],
+        profiled,
+        [Peer("Polars", polars_profile, 2), Peer("pandas", pandas_profile, 10)],
+    ),
+    Job("fit and report", [MEDIUM], our_report, [Peer("skrub TableReport", skrub_report, 10)]),
     Job("Correlated(0.9)", [VERY_WIDE], fitting(cs.Correlated(0.9)), [], memory=lambda _: 1e9),
 ]

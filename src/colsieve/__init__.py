@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from colsieve.errors import ColsieveError
 
 if TYPE_CHECKING:
-    from colsieve.api import fit, prune
+    from colsieve.api import fit, profile, prune
     from colsieve.files import open_files
     from colsieve.notes import Note
     from colsieve.plan import Change, Check, Plan, Verdict
+    from colsieve.profiling import ColumnProfile, Profile, Sweep
+    from colsieve.reporting import report
     from colsieve.rules import (
         Constant,
         ConstantInGroup,
@@ -28,6 +30,7 @@ __all__ = [
     "Change",
     "Check",
     "ColsieveError",
+    "ColumnProfile",
     "Constant",
     "ConstantInGroup",
     "Correlated",
@@ -37,24 +40,27 @@ __all__ = [
     "NearZeroVariance",
     "Note",
     "Plan",
+    "Profile",
     "QuasiConstant",
     "Rule",
+    "Sweep",
     "Variance",
     "Verdict",
     "fit",
     "open_files",
+    "profile",
     "prune",
+    "report",
 ]
 
+# Any other name is a rule.
 _HOMES = {
-    "fit": "api",
-    "prune": "api",
-    "open_files": "files",
-    "Change": "plan",
-    "Check": "plan",
+    **dict.fromkeys(["fit", "profile", "prune"], "api"),
+    **dict.fromkeys(["Change", "Check", "Plan", "Verdict"], "plan"),
+    **dict.fromkeys(["ColumnProfile", "Profile", "Sweep"], "profiling"),
     "Note": "notes",
-    "Plan": "plan",
-    "Verdict": "plan",
+    "open_files": "files",
+    "report": "reporting",
 }
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name

@@ -5,8 +5,12 @@ from typing import Any
 
 from colsieve.engine.judge import judge
 from colsieve.engine.scanner import Scanner
+from colsieve.errors import ColsieveError
 from colsieve.files import open_table
+from colsieve.names import as_names
 from colsieve.plan import Plan
+from colsieve.profiling import Profile
+from colsieve.profiling.summaries import Recaller, Summaries
 from colsieve.rules import Rule, in_running_order
 from colsieve.threads import Threads
 
@@ -27,7 +31,8 @@ def fit(
     ----------
     data : table
         A NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow table,
-        dataset or stream, or the path of a file or a list of them. It is never changed.
+        dataset or stream, or the path of a file or a list of them. It is never
+        changed. A `Profile` serves for the rules that judge each column by itself.
     rules : list of Rule, optional
         The whole list; they run in a fixed order. By default `Constant()` and `Duplicate()`,
         which lose nothing.
@@ -58,7 +63,11 @@ def fit(
     """
     ordered = in_running_order(rules)
     with Threads(n_jobs) as threads:
-        scanner = Scanner(open_table(data), threads)
+        if isinstance(data, Profile):
+            _refuse_what_needs_data(ordered, rescue)
+            scanner: Scanner = Recaller(data.summaries, threads)
+        else:
+            scanner = Scanner(open_table(data), threads)
         return judge(scanner, ordered, target=target, keep=keep, ignore=ignore, rescue=rescue)
 
 
@@ -87,3 +96,42 @@ def prune(
     return fit(
         table, rules, target=target, keep=keep, ignore=ignore, rescue=rescue, n_jobs=n_jobs
     ).apply(table)
+
+
+def profile(
+    data: Any, *, ignore: Iterable[Hashable] | None = None, n_jobs: int | None = None
+) -> Profile:
+    """Measure every column in full, to see the data before choosing thresholds.
+
+    Parameters
+    ----------
+    data : table
+        Anything that `fit` takes.
+    ignore : list of names, optional
+        Columns to leave out.
+    n_jobs : int, optional
+        As for `fit`.
+
+    Examples
+    --------
+    >>> import colsieve as cs, pyarrow as pa
+    >>> table = pa.table({"rooms": [3, 3, 3, 5], "town": ["Vigo", None, "Vigo", "Lugo"]})
+    >>> profile = cs.profile(table)
+    >>> profile["rooms"].variance, profile["town"].commonest
+    (0.75, 'Vigo')
+    >>> cs.fit(profile, rules=[cs.Variance(1)]).dropped
+    ['rooms']
+    """
+    with Threads(n_jobs) as threads:
+        return Profile(Summaries(Scanner(open_table(data), threads), as_names(ignore)))
+
+
+def _refuse_what_needs_data(rules: Iterable[Rule], rescue: bool) -> None:
+    for needy in [repr(rule) for rule in rules if not rule.judges_alone] + ["rescue"] * bool(
+        rescue
+    ):
+        raise ColsieveError(
+            f"{needy} needs the data: it compares rows, and a profile holds none. Fit on the "
+            "table, or give `rules=` from Constant, Missing, Variance, QuasiConstant and "
+            "NearZeroVariance."
+        )

@@ -102,6 +102,16 @@ class NameIndex:
             found += self.positions(name)
         return np.array(found, np.int64)
 
+    def only(self, name: Hashable, owner: str, listing: str) -> int:
+        """The position for `owner[name]`, whose `listing` holds every column in order."""
+        positions: list[int] = self.find([name], f"{owner}[...]").tolist()
+        if len(positions) > 1:
+            raise ColsieveError(
+                f"{len(positions)} columns are called {quoted(name)}. "
+                f"Use {owner}.{listing}[position]; they stand at {positions}."
+            )
+        return positions[0]
+
     def nearest(self, name: Hashable) -> list[Hashable]:
         spellings = {str(known).casefold(): known for known in self._names}
         matches = difflib.get_close_matches(str(name).casefold(), spellings)

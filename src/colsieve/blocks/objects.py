@@ -2,7 +2,7 @@
 
 import datetime as dt
 import math
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from colsieve.arrays import Integers
-from colsieve.blocks.times import time_pair, time_pairs
+from colsieve.blocks.times import time_from_pair, time_pair, time_pairs
 from colsieve.blocks.values import Tag, Values, nearest_pair
 from colsieve.errors import ColsieveError
 
@@ -44,6 +44,33 @@ def encode_objects(cells: Iterable[Any]) -> tuple[Integers, Values]:
     labels = pa.array(text, pa.large_binary()) if text else None
     values = Values(np.array(pairs, np.float64).reshape(-1, 2), labels, objects)
     return np.array(codes, np.int64), values
+
+
+def decode(values: Values) -> Iterator[Any]:
+    """Each pair as a Python object, for showing. A time comes without its zone, in UTC."""
+    for value, residue in values.pairs.tolist():
+        if residue == Tag.TEXT and values.text is not None:
+            yield values.text[int(value)].as_py().decode(errors="surrogatepass")
+        elif residue == Tag.OBJECT:
+            yield _thawed(values.objects[int(value)])
+        elif residue >= Tag.LOCAL_TIME:
+            yield time_from_pair(value, residue)
+        else:
+            yield int(value) + int(residue) if residue else value + 0.0
+
+
+def _thawed(key: Any) -> Any:
+    """The reverse of `_identity`, as near as need be for showing."""
+    if isinstance(key, Time):
+        return time_from_pair(*key.pair)
+    if not isinstance(key, tuple):
+        return key
+    kind, *parts = key
+    if kind is dict:
+        return {str(_thawed(name)): _thawed(cell) for name, cell in sorted(parts[0], key=str)}
+    if kind is complex:
+        return complex(*parts)
+    return [_thawed(part) for part in (sorted(parts[0], key=str) if kind is set else parts)]
 
 
 def are_numbers(cells: Iterable[Any]) -> bool:

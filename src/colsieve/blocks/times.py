@@ -54,3 +54,20 @@ def time_pair(time: Any) -> tuple[float, float]:
         tag, span = Tag.TIME_OF_DAY, dt.datetime.combine(_EPOCH, time, None) - _EPOCH
         span -= time.utcoffset() or dt.timedelta()
     return span.days, tag + span.seconds * 10**9 + span.microseconds * 10**3 + nanoseconds
+
+
+def time_from_pair(days: float, residue: float) -> Any:
+    """To the microsecond. What Python's types cannot hold comes as NumPy's, to the day."""
+    tag, nanoseconds = residue // Tag.LOCAL_TIME * Tag.LOCAL_TIME, residue % Tag.LOCAL_TIME
+    try:
+        span = dt.timedelta(days, microseconds=nanoseconds // 1000)
+        if tag == Tag.DURATION:
+            return span
+        time = _EPOCH + span
+    except OverflowError:
+        return (np.timedelta64 if tag == Tag.DURATION else np.datetime64)(int(days), "D")
+    return (
+        time.time()
+        if tag == Tag.TIME_OF_DAY
+        else time.replace(tzinfo=dt.UTC if tag == Tag.INSTANT else None)
+    )

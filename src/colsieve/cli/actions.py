@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import Path
 from typing import TextIO
 
-from colsieve.api import fit
-from colsieve.cli.flags import ReadFlags, RuleFlags
+import colsieve as cs
+from colsieve.cli.flags import ReadFlags, RuleFlags, SaveFlags
 from colsieve.cli.terminal import say, show, showing_progress
 from colsieve.errors import ColsieveError
 from colsieve.files.access import refuse_overwrite
@@ -15,7 +15,7 @@ from colsieve.files.inputs import STANDARD
 from colsieve.files.output import check_output, write_columns
 from colsieve.names import NameIndex
 from colsieve.plan import Check, Plan
-from colsieve.plan.plan import SHOWN_PER_RULE
+from colsieve.profiling import Profile
 from colsieve.rules import RULES
 from colsieve.wording import count, quoted, series
 
@@ -24,20 +24,19 @@ def scan(
     files: list[Path],
     flags: RuleFlags,
     reading: ReadFlags,
-    plan_path: Path | None,
+    saving: SaveFlags,
     as_json: bool,
     list_all: bool,
 ) -> None:
-    table, plan = _fit(files, flags, reading, plan_path)
-    if plan_path:
-        plan.save(plan_path)
+    table, plan = _fit(files, flags, reading, saving.paths)
+    _save(table, plan, saving)
     if as_json:
         sys.stdout.buffer.write(plan.to_json().encode())
         return
     _report(files, table, plan, list_all, sys.stdout)
-    if plan_path:
+    if saving.paths:
         print()
-        say("Saved", f"the plan to {plan_path}", "bold green")
+        _say_saved(saving, sys.stdout)
 
 
 def prune(
@@ -45,13 +44,11 @@ def prune(
     output: Path,
     flags: RuleFlags,
     reading: ReadFlags,
-    plan_path: Path | None,
+    saving: SaveFlags,
     list_all: bool,
 ) -> None:
     check_output(output)
-    if plan_path:
-        refuse_overwrite(plan_path, output)
-    table, plan = _fit(files, flags, reading, plan_path, output)
+    table, plan = _fit(files, flags, reading, [output, *saving.paths])
     if not plan.kept:
         tally = Counter(RULES[verdict.rule].title for verdict in plan if verdict.rule)
         raise ColsieveError(
@@ -60,14 +57,12 @@ def prune(
         )
     with showing_progress():
         write_columns(table, plan.columns_of(table.names), output)
-    if plan_path:
-        plan.save(plan_path)
+    _save(table, plan, saving)
     stream = _beside(output)
     _report(files, table, plan, list_all, stream)
     print(file=stream)
     _say_wrote(output, _shape(table.rows, len(plan.kept)))
-    if plan_path:
-        say("Saved", f"the plan to {plan_path}", "bold green", stream)
+    _say_saved(saving, stream)
 
 
 def apply(plan_path: Path, files: list[Path], output: Path, reading: ReadFlags) -> None:
@@ -100,21 +95,55 @@ def check(
     return found.holds
 
 
+def profile(
+    files: list[Path], reading: ReadFlags, image: Path | None, as_json: bool, list_all: bool
+) -> None:
+    if image:
+        from colsieve.plot import save_variances
+    with showing_progress():
+        table = reading.open(files)
+        found = cs.profile(table)
+    if image:
+        refuse_overwrite(image, *table.paths)
+        save_variances(found, image)
+    if as_json:
+        print(found.to_json())
+        return
+    _report(files, table, found, list_all, sys.stdout)
+    if image:
+        print()
+        say("Saved", f"the plot to {image}", "bold green")
+
+
+def _save(table: FileTable, plan: Plan, saving: SaveFlags) -> None:
+    if saving.plan:
+        plan.save(saving.plan)
+    if saving.report:
+        with showing_progress():
+            cs.report(table, plan, saving.report, values=saving.values)
+
+
+def _say_saved(saving: SaveFlags, stream: TextIO) -> None:
+    for what, path in [("plan", saving.plan), ("report", saving.report)]:
+        if path:
+            say("Saved", f"the {what} to {path}", "bold green", stream)
+
+
 def _fit(
-    files: list[Path], flags: RuleFlags, reading: ReadFlags, *outputs: Path | None
+    files: list[Path], flags: RuleFlags, reading: ReadFlags, outputs: list[Path]
 ) -> tuple[FileTable, Plan]:
     rules = flags.rules()
     with showing_progress():
         table = reading.open(files)
-        for output in filter(None, outputs):
-            refuse_overwrite(output, *table.paths)
+        for place, output in enumerate(outputs):
+            refuse_overwrite(output, *table.paths, *outputs[:place])
         index = NameIndex(table.names)
         target = [] if flags.target is None else [flags.target]
         named = {"--target": target, "--keep": flags.keep, "--ignore": flags.ignore}
         for flag, names in {**named, "--constant-in-group": flags.constant_in_group}.items():
             index.find(names or [], flag)  # so that the message names the flag
         roles = {"target": flags.target, "keep": flags.keep, "ignore": flags.ignore}
-        return table, fit(table, rules, rescue=flags.rescue, n_jobs=None, **roles)
+        return table, cs.fit(table, rules, rescue=flags.rescue, n_jobs=None, **roles)
 
 
 def _beside(output: Path) -> TextIO:
@@ -123,11 +152,15 @@ def _beside(output: Path) -> TextIO:
 
 
 def _report(
-    files: list[Path], table: FileTable, result: Plan | Check, list_all: bool, stream: TextIO
+    files: list[Path],
+    table: FileTable,
+    result: Plan | Check | Profile,
+    list_all: bool,
+    stream: TextIO,
 ) -> None:
     _say_read(files, table, stream)
     print(file=stream)
-    show(result.summary(None if list_all else SHOWN_PER_RULE, "--all lists them"), stream)
+    show(result.summary(None) if list_all else result.summary(see_all="--all lists them"), stream)
 
 
 def _say_read(files: list[Path], table: FileTable, stream: TextIO) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import colsieve as cs
-from colsieve.cli.flags import ReadFlags, RuleFlags, with_groups
+from colsieve.cli.flags import ReadFlags, RuleFlags, SaveFlags, with_groups
 
 app = typer.Typer(
     help="Remove a table's useless columns before modelling, and say why each one went.",
@@ -36,9 +36,7 @@ Output = Annotated[
         help="Where to write; its extension picks the format, and - is standard output.",
     ),
 ]
-SavedPlan = Annotated[
-    Path | None, typer.Option("--plan", metavar="PLAN", help="Save the decision, for `apply`.")
-]
+AsJson = Annotated[bool, typer.Option("--json", metavar=" ", help="Print JSON, and nothing else.")]
 ListAll = Annotated[
     bool, typer.Option("--all", metavar=" ", help="List every column, however many.")
 ]
@@ -64,17 +62,15 @@ def _options(
 def scan(
     files: Files,
     rules: RuleFlags,
+    saving: SaveFlags,
     reading: ReadFlags,
-    plan: SavedPlan = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", metavar=" ", help="Print the plan as JSON, alone.")
-    ] = False,
+    as_json: AsJson = False,
     list_all: ListAll = False,
 ) -> None:
     """Show which columns are useless, and why."""
     from colsieve.cli import actions
 
-    actions.scan(files, rules, reading, plan, as_json, list_all)
+    actions.scan(files, rules, reading, saving, as_json, list_all)
 
 
 @app.command(epilog="Example:  colsieve prune train.csv -o slim.csv --missing 0.4 --ignore id")
@@ -83,14 +79,14 @@ def prune(
     files: Files,
     output: Output,
     rules: RuleFlags,
+    saving: SaveFlags,
     reading: ReadFlags,
-    plan: SavedPlan = None,
     list_all: ListAll = False,
 ) -> None:
     """Write the table without its useless columns."""
     from colsieve.cli import actions
 
-    actions.prune(files, output, rules, reading, plan, list_all)
+    actions.prune(files, output, rules, reading, saving, list_all)
 
 
 @app.command(epilog="Example:  colsieve apply plan.json test.csv -o test_slim.csv")
@@ -113,9 +109,7 @@ def check(
     plan: PlanFile,
     files: Files,
     reading: ReadFlags,
-    as_json: Annotated[
-        bool, typer.Option("--json", metavar=" ", help="Print JSON, alone.")
-    ] = False,
+    as_json: AsJson = False,
     list_all: ListAll = False,
 ) -> None:
     """Show which of a plan's verdicts no longer hold on later data; if any, exit with 1."""
@@ -123,3 +117,21 @@ def check(
 
     if not actions.check(plan, files, reading, as_json, list_all):
         raise typer.Exit(1)
+
+
+@app.command(epilog="Example:  colsieve profile train.csv --plot variances.png")
+@with_groups
+def profile(
+    files: Files,
+    reading: ReadFlags,
+    plot: Annotated[
+        Path | None,
+        typer.Option("--plot", metavar="IMAGE", help="Draw a histogram of the variances."),
+    ] = None,
+    as_json: AsJson = False,
+    list_all: ListAll = False,
+) -> None:
+    """Show every column's statistics, to choose thresholds by."""
+    from colsieve.cli import actions
+
+    actions.profile(files, reading, plot, as_json, list_all)

@@ -30,6 +30,7 @@ def _panel(title: str) -> Callable[..., Any]:
 
 _rule = _panel("Rules (constant and duplicate columns always go)")
 _column = _panel("Columns (repeat a flag for several)")
+_saving = _panel("Saving")
 _reading = _panel("Reading (found from the file unless given)")
 
 
@@ -52,6 +53,13 @@ class RuleFlags:
     near_zero: Annotated[
         bool, _rule("--near-zero", None, "Drop if there are few values and one dominates.")
     ] = False
+    freq_cut: Annotated[
+        float | None, _rule("--freq-cut", "RATIO", "For --near-zero: commonest over next; 19.")
+    ] = None
+    unique_cut: Annotated[
+        float | None,
+        _rule("--unique-cut", "PERCENT", "For --near-zero: distinct per 100 rows; 10."),
+    ] = None
     constant_in_group: Annotated[
         list[str] | None,
         _rule("--constant-in-group", "COLUMN", "Drop if constant in some group of these columns."),
@@ -100,6 +108,8 @@ class RuleFlags:
     def rules(self) -> "list[cs.Rule]":
         for given, flag, other, present in [
             (self.scale, "--scale", "--variance", self.variance is not None),
+            (self.freq_cut is not None, "--freq-cut", "--near-zero", self.near_zero),
+            (self.unique_cut is not None, "--unique-cut", "--near-zero", self.near_zero),
             (self.method, "--method", "--correlated", self.correlated is not None),
             (self.prefer, "--prefer", "--correlated", self.correlated is not None),
             (self.prefer == "target", "--prefer target", "--target", self.target is not None),
@@ -117,7 +127,11 @@ class RuleFlags:
         if self.quasi_constant is not None:
             rules.append(cs.QuasiConstant(self.quasi_constant))
         if self.near_zero:
-            rules.append(cs.NearZeroVariance())
+            cuts = {"freq_cut": self.freq_cut, "unique_cut": self.unique_cut}
+            given_cuts: dict[str, Any] = {
+                name: cut for name, cut in cuts.items() if cut is not None
+            }
+            rules.append(cs.NearZeroVariance(**given_cuts))
         if not self.keep_duplicates:
             rules.append(cs.Duplicate(self.relabelled))
         if self.constant_in_group:
@@ -128,6 +142,27 @@ class RuleFlags:
         if self.linear:
             rules.append(cs.LinearCombination())
         return rules
+
+
+@dataclass
+class SaveFlags:
+    plan: Annotated[
+        Path | None, _saving("--plan", "PLAN", "Save the decision, for `apply` and `check`.")
+    ] = None
+    report: Annotated[
+        Path | None, _saving("--report", "PAGE", "Write an HTML page that explains it.")
+    ] = None
+    values: Annotated[
+        bool, _saving("--values", None, "Let that page hold cell values: commonest, min and max.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if self.values and not self.report:
+            raise cs.ColsieveError("--values only applies with --report. Add that too.")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.plan, self.report) if path]
 
 
 @dataclass

@@ -50,7 +50,7 @@ def judge(
         named = index.find([target], "target")
         roles[named] = Role.TARGET
         scanner = replace(scanner, target=Target(scanner, named[:1]))
-    scopes = [(rule, _named_scope(rule, index)) for rule in rules]
+    scopes = [(rule, named_scope(rule, index)) for rule in rules]
 
     _prepare(scanner, scopes, roles)
     if target is not None and not is_name(target):
@@ -85,7 +85,7 @@ def _run(scanner: Scanner, scopes: Scopes, roles: Array, rescue: bool) -> Ruling
     for rule, scope in scopes:
         if rule.judges_alone:
             apply_rule(rule, scope, scanner, rulings)
-    if scanner.target:
+    if scanner.target and scanner.table.has_cells:
         _guard(scanner, scanner.target, rulings, features, rescue)
     for rule, scope in scopes:
         if not rule.judges_alone:
@@ -102,7 +102,9 @@ def _prepare(scanner: Scanner, scopes: Scopes, roles: Array) -> None:
     needed = roles != Role.IGNORE
     preview = scanner.table.preview()
     if preview and all(rule.keeps_text_too and rule.columns not in SELECTORS for rule, _ in scopes):
-        dropped = _run(replace(scanner, table=preview, target=None), scopes, roles, False).dropped()
+        dropped = _run(
+            replace(scanner, table=preview, target=None, takes_notes=False), scopes, roles, False
+        ).dropped()
         partners = [verdict.partner for verdict in dropped.values() if verdict.partner is not None]
         needed = roles == Role.TARGET
         needed[[*dropped, *NameIndex(scanner.names).find(partners, "partner")]] = True
@@ -130,7 +132,7 @@ def _guard(
             rulings.rescue(found)
 
 
-def _named_scope(rule: Rule, index: NameIndex) -> Integers | None:
+def named_scope(rule: Rule, index: NameIndex) -> Integers | None:
     names = rule.named_columns
     return None if names is None else index.find(names, f"{type(rule).__name__}'s columns")
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,7 +42,9 @@ def recheck(
     changes += [
         Change(scanner.names[column], "new", "the plan has not seen it") for column in unseen
     ]
-    later = _Later(scanner, [rule.without_target() for rule in rules], present)
+    later = _Later(
+        replace(scanner, takes_notes=False), [rule.without_target() for rule in rules], present
+    )
     changes += [*later.retyped(), *later.would_go()]
     for code in RULES:
         changes += later.lapsed(code)

@@ -41,6 +41,7 @@ class Scanner:
     threads: Threads
     pace: Pace = Pace()
     target: Target | None = None
+    takes_notes: bool = True  # False where only the verdicts are wanted
 
     @property
     def names(self) -> Sequence[Hashable]:

@@ -50,7 +50,10 @@ def open_files(*paths: FilePath, **options: Any) -> FileTable:
     sheet : str, optional
         Of a workbook. By default, the first.
     """
-    return _open([Path(path) for path in paths], ReadOptions(**options))
+    reading = ReadOptions(**options)
+    table = _open([Path(path) for path in paths], reading)
+    table.options = reading
+    return table
 
 
 def _open(paths: Sequence[Path], options: ReadOptions) -> FileTable:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
+from colsieve.files.options import ReadOptions
 from colsieve.names import locate
 from colsieve.tables.streamed import StreamedTable
 from colsieve.wording import quoted, series
@@ -26,6 +27,7 @@ class TextStyle:
 
 class FileTable(StreamedTable):
     paths: Sequence[Path] = ()  # every file that it reads
+    options = ReadOptions()
 
     @abstractmethod
     def how_read(self) -> list[str]:

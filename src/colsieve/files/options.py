@@ -37,6 +37,15 @@ class ReadOptions:
                 "such as utf-8, utf-16 or cp1252."
             ) from None
 
+    def as_flags(self) -> list[str]:
+        """The same on the command line."""
+        flags = ["--no-header"] * (not self.header)
+        for name in ("delimiter", "decimal", "encoding", "skip_rows", "sheet"):
+            if (value := getattr(self, name)) is not None:
+                flags += [f"--{name.replace('_', '-')}", str(value)]
+        spellings = [] if self.na is None else self.missing[1:] or [""]
+        return flags + [word for spelling in spellings for word in ("--na", spelling)]
+
     @property
     def missing(self) -> list[str]:
         return (

@@ -1,6 +1,5 @@
-"""Verdicts as a data frame of whichever library the user has."""
+"""Results as a data frame of whichever library the user has."""
 
-from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -8,14 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from colsieve.errors import ColsieveError
-from colsieve.plan.verdicts import Verdict
 
 _LIBRARIES = ["pandas", "polars", "pyarrow"]
-_TYPES = {"dropped": pa.bool_(), "value": pa.float64(), "threshold": pa.float64()}
-_FIELDS = ["name", "dropped", "rule", "value", "threshold", "partner", "reason", "role"]
+_ARROW_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
-def to_frame(verdicts: Sequence[Verdict], library: str | None) -> Any:
+def make_frame(columns: dict[str, list[Any]], types: dict[str, type], library: str | None) -> Any:
+    """A column of type `object` is left as it is for pandas, and is otherwise integers or text."""
     installed = [name for name in _LIBRARIES if find_spec(name)]
     library = library or installed[0]
     if library not in installed:
@@ -23,19 +21,19 @@ def to_frame(verdicts: Sequence[Verdict], library: str | None) -> Any:
             f"to_frame cannot make a {library!r} frame. Install that library if it is one of "
             f"{_LIBRARIES}, or choose from {installed}."
         )
-    columns = {field: [getattr(verdict, field) for verdict in verdicts] for field in _FIELDS}
     if library == "pandas":
         pandas = import_module("pandas")
-        columns["partner"] = pandas.Series(columns["partner"], dtype=object)  # 3 is not 3.0
-        return pandas.DataFrame(columns).astype(
-            {"dropped": bool, "value": float, "threshold": float}
+        dtypes = {name: None if kind is str else kind for name, kind in types.items()}
+        return pandas.DataFrame(
+            {name: pandas.Series(columns[name], dtype=dtypes[name]) for name in columns}
         )
-
-    positional = all(type(name) is int for name in columns["name"])
-    types = _TYPES | dict.fromkeys(["name", "partner"], pa.int64() if positional else pa.string())
-    for field in () if positional else ("name", "partner"):
-        columns[field] = [None if name is None else str(name) for name in columns[field]]
-    table = pa.table(
-        columns, pa.schema((field, types.get(field, pa.string())) for field in _FIELDS)
-    )
+    table = pa.table({name: _arrow_array(cells, types[name]) for name, cells in columns.items()})
     return import_module("polars").from_arrow(table) if library == "polars" else table
+
+
+def _arrow_array(cells: list[Any], kind: type) -> pa.Array:
+    if kind is object:
+        present = [cell for cell in cells if cell is not None]
+        are_positions = present and all(type(cell) is int and abs(cell) < 2**63 for cell in present)
+        kind = int if are_positions else str
+    return pa.array([None if cell is None else kind(cell) for cell in cells], _ARROW_TYPES[kind])

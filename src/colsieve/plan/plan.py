@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from colsieve.arrays import Integers, Mask
-from colsieve.errors import ColsieveError
 from colsieve.files import open_table
 from colsieve.files.access import explaining, replacing
 from colsieve.files.output import write_columns
@@ -20,12 +19,21 @@ from colsieve.plan.check import Check
 from colsieve.plan.verdicts import Verdict
 from colsieve.rules import Rule
 from colsieve.threads import Threads
-from colsieve.wording import quoted
 
 if TYPE_CHECKING:
     from colsieve.plan.display import Summary
 
 SHOWN_PER_RULE = 40
+_FRAME_TYPES: dict[str, type] = {
+    "name": object,
+    "dropped": bool,
+    "rule": str,
+    "value": float,
+    "threshold": float,
+    "partner": object,
+    "reason": str,
+    "role": str,
+}
 
 
 class Plan:
@@ -152,7 +160,8 @@ class Plan:
         library : {"pandas", "polars", "pyarrow"}, optional
             By default, the first of them that is installed.
         """
-        return frames.to_frame(self.verdicts, library)
+        columns = {field: [getattr(verdict, field) for verdict in self] for field in _FRAME_TYPES}
+        return frames.make_frame(columns, _FRAME_TYPES, library)
 
     def to_json(self) -> str:
         """The text that `save` writes."""
@@ -190,14 +199,7 @@ class Plan:
         return NameIndex(self._names)
 
     def __getitem__(self, name: Hashable) -> Verdict:
-        positions = self._index.find([name], "plan[...]").tolist()
-        if len(positions) > 1:
-            raise ColsieveError(
-                f"{len(positions)} columns are called {quoted(name)}. "
-                f"Use plan.verdicts[position]; they stand at {positions}."
-            )
-        verdict: Verdict = self.verdicts[positions[0]]
-        return verdict
+        return self.verdicts[self._index.only(name, "plan", "verdicts")]
 
     def __contains__(self, name: object) -> bool:
         return bool(self._index.positions(portable(name)))

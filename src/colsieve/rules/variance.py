@@ -76,7 +76,11 @@ class Variance(Rule):
         facts["present"], facts["varies"] = moments["present"], moments["varies"]
         facts["variance"] = variances(moments, self.ddof, self._unit(evidence, columns, moments))
         drop = self.is_low(facts["variance"], facts["varies"]) | (facts["present"] <= self.ddof)
-        notes = [] if self.scale else _note_units(evidence, columns[drop & _not_flags(moments)])
+        notes = (
+            []
+            if self.scale or not evidence.takes_notes
+            else _note_units(evidence, columns[drop & _not_flags(moments)])
+        )
         return Drops(columns[drop], facts[drop], notes)
 
     def is_low(self, variance: Floats, varies: Mask) -> Mask:

@@ -69,10 +69,8 @@ class Outcome:
         if not self._ordered:
             tried = 1 if self._width == 2 else self._width
             p, held, size = _fisher(marked.counts, among.counts, marked.size, among.size, level)
-            return Link(
-                p * tried,
-                f"hold {'only ' * (held * among.size < size * marked.size)}{held:,} of the {size:,} rows of one class",
-            )
+            verb = "hold only" if held * among.size < size * marked.size else "hold"
+            return Link(p * tried, f"{verb} {held:,} of the {size:,} rows of one class")
         rest = among.size - marked.size
         spread = (among.squared_ranks - among.ranks**2 / among.size) / (among.size - 1)
         excess = marked.ranks - marked.size * among.ranks / among.size

@@ -16,9 +16,16 @@ from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
 from colsieve.threads import Threads, claim
 
-# `distinct`, `first` and `second` leave missing cells out; the last two are the largest counts.
+# `distinct`, `first` and `second` leave missing cells out. `first` and `second` are the largest
+# counts, and `value` and `residue` the cell that has the first.
 COUNTS = record_type(
-    seen=np.int64, missing=np.int64, distinct=np.int64, first=np.int64, second=np.int64
+    seen=np.int64,
+    missing=np.int64,
+    distinct=np.int64,
+    first=np.int64,
+    second=np.int64,
+    value=np.float64,
+    residue=np.float64,
 )
 Bounds = tuple[int, int, int, float]
 _SMALL = 256
@@ -105,6 +112,7 @@ def _rank(entries: Records, summary: Record) -> tuple[int, int]:
         elif times > second:
             second, runner_up = times, position
     summary.first, summary.second = first, second
+    summary.value, summary.residue = _pair_at(entries, leader)
     return leader, runner_up
 
 

@@ -23,6 +23,9 @@ class Evidence(Protocol):
     def threads(self) -> Threads: ...
 
     @property
+    def takes_notes(self) -> bool: ...
+
+    @property
     def target(self) -> "Target | None": ...
 
     def kinds(self, columns: Integers) -> Array:

@@ -23,6 +23,9 @@ class ArrowTable(DenseTable):
     def parts(self) -> Iterator[InPlace | Copied]:
         return (arrow_part(*column) for column in enumerate(self._table.columns))
 
+    def type_names(self) -> list[str]:
+        return [str(kind) for kind in self._table.schema.types]
+
     def select(self, columns: Integers) -> Any:
         return self._table.select(columns.tolist())
 

@@ -22,11 +22,16 @@ class Table(ABC):
     rows: int
     sparse = False
     streamed = False
+    has_cells = True
     row_labels: Sequence[Hashable] = ()  # names of columns that hold an index, not features
 
     @abstractmethod
     def kinds(self, columns: Integers) -> Array:
         """The `Kind` of each of these columns."""
+
+    @abstractmethod
+    def type_names(self) -> list[str]:
+        """What the container calls each column's type, with no label or other value in it."""
 
     @abstractmethod
     def in_place(self, columns: Integers) -> Mask:

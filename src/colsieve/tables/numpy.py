@@ -32,6 +32,10 @@ class ArrayTable(DenseTable):
         for position, field in enumerate(self._fields):
             yield column_part(position, *_unmask(self._array[field]))
 
+    def type_names(self) -> list[str]:
+        dtype = self._array.dtype
+        return [dtype[name].name for name in self._fields] or [dtype.name] * len(self.names)
+
     def select(self, columns: Integers) -> Any:
         if self._fields:
             fields = [self._fields[column] for column in columns]

@@ -39,6 +39,10 @@ class PandasTable(DenseTable):
                 columns = values if values.ndim == 2 else [values]
                 yield from map(_extension_part, positions.tolist(), columns)
 
+    def type_names(self) -> list[str]:
+        dtypes = self._frame.dtypes.tolist()
+        return [str(kind.subtype if isinstance(kind, pd.SparseDtype) else kind) for kind in dtypes]
+
     def select(self, columns: Integers) -> Any:
         return self._frame.take(columns, axis=1)
 

@@ -36,6 +36,9 @@ class PolarsTable(DenseTable):
             else:  # a view too, and quicker to get
                 yield InPlace(position, numpy_source(column.to_numpy()))
 
+    def type_names(self) -> list[str]:
+        return [str(dtype.base_type()) for dtype in self._frame.dtypes]
+
     def select(self, columns: Integers) -> Any:
         if not len(columns):
             return self._frame.drop(

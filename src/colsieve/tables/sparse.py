@@ -113,6 +113,9 @@ class SparseTable(Table):
 
         return block(matrix.data, block(matrix.indices))
 
+    def type_names(self) -> list[str]:
+        return [self._matrix.dtype.name] * len(self.names)
+
     def select(self, columns: Integers) -> Any:
         if self._front:
             return self._front.select(columns)

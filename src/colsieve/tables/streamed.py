@@ -47,6 +47,9 @@ class StreamedTable(Table):
     def kinds(self, columns: Integers) -> Array:
         return np.asarray(self._kinds[columns])
 
+    def type_names(self) -> list[str]:
+        return [str(kind) for kind in self.schema.types]
+
     def in_place(self, columns: Integers) -> Mask:
         return np.zeros(len(columns), np.bool_)
 

@@ -53,6 +53,9 @@ class _FirstChunk(DenseTable):
     def arrays(self) -> list[pa.Array]:
         return self.typed.arrays()
 
+    def type_names(self) -> list[str]:
+        return [str(kind) for kind in arrow_types(self.typed.traits)]
+
     def select(self, columns: Integers) -> list[pa.Array]:
         return [self.arrays[column] for column in columns.tolist()]
 
@@ -121,6 +124,9 @@ class TextTable(FileTable):
 
     def kinds(self, columns: Integers) -> Array:
         return np.where(are_text(self._traits[columns]), Kind.OTHER, Kind.NUMBER)
+
+    def type_names(self) -> list[str]:
+        return [str(kind) for kind in arrow_types(self._traits)]
 
     def in_place(self, columns: Integers) -> Mask:
         return self._first.in_place(columns) if self._is_resident else super().in_place(columns)

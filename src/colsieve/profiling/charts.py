@@ -1,0 +1,69 @@
+"""What the charts show, for Matplotlib and for the report alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from colsieve.arrays import Floats, Integers, Mask
+from colsieve.profiling.profile import Profile
+from colsieve.profiling.sweep import axis_of
+from colsieve.rules import NearZeroVariance, Variance
+from colsieve.wording import count, series
+
+_BINS = 40
+
+
+class Histogram(NamedTuple):
+    label: str
+    edges: Floats
+    counts: Integers
+    zeros: int  # a log axis has no place for these, nor for the next
+    infinite: int
+
+    @property
+    def left_out(self) -> str:
+        return _left_out({"zero variance": self.zeros, "infinite variance": self.infinite})
+
+
+class Scatter(NamedTuple):
+    """Columns with two or more values, and exact counts."""
+
+    positions: Integers
+    percent_unique: Floats
+    frequency_ratio: Floats
+    dropped: Mask
+    left_out: str
+
+
+def variance_histogram(profile: Profile, rule: Variance) -> Histogram:
+    axis = axis_of(rule)
+    values = profile.measured[axis.measure]
+    sizes = np.log10(values[(values > 0) & (values < np.inf)]).clip(-150, 150)
+    anchor = np.clip(np.log10(rule.threshold or 1), -150, 150)
+    span = np.append(sizes, anchor) if rule.threshold or not len(sizes) else sizes
+    step = max(np.ptp(span), 2) / _BINS
+    # One edge lies on the threshold, so that no bar is partly dropped.
+    first, last = (
+        np.floor((span.min() - anchor) / step) - 1,
+        np.ceil((span.max() - anchor) / step) + 1,
+    )
+    edges = anchor + step * np.arange(first, last + 1)
+    counts, _ = np.histogram(sizes - 1e-9, edges)
+    return Histogram(
+        axis.label, 10**edges, counts, int((values == 0).sum()), int(np.isinf(values).sum())
+    )
+
+
+def near_zero_scatter(profile: Profile, rule: NearZeroVariance) -> Scatter:
+    ratios, summaries = profile.measured["frequency_ratio"], profile.summaries
+    positions = np.flatnonzero(ratios > 0)
+    dropped = np.isin(positions, profile.sweep(rule, []).positions_at(rule.freq_cut))
+    undrawn = {"at most one value": ratios == 0, f"over {summaries.cap:,} values": summaries.capped}
+    left_out = _left_out({what: int(which.sum()) for what, which in undrawn.items()})
+    percent = profile.measured["percent_unique"][positions]
+    return Scatter(positions, percent, ratios[positions], dropped, left_out)
+
+
+def _left_out(columns: dict[str, int]) -> str:
+    parts = [f"{count(many, 'column')} with {what}" for what, many in columns.items() if many]
+    return f"Not drawn: {series(parts)}." if parts else ""

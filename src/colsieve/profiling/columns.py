@@ -1,0 +1,142 @@
+"""The statistics as people read them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from colsieve.arrays import Array, Floats
+from colsieve.blocks.kinds import Kind
+from colsieve.profiling.summaries import Summaries
+from colsieve.rules.settings import TIE, steady
+from colsieve.rules.variance import variances
+
+BANDS = ["0", "under 0.01", "under 0.1", "under 1", "1 or more"]
+_BAND_EDGES = np.array([0.01, 0.1, 1]) * (1 - TIE)
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """One column's statistics. One that does not apply, or is not known exactly, is None.
+
+    Attributes
+    ----------
+    name : hashable
+    type : str
+        As its container calls it.
+    missing_share : float
+    distinct : int
+        Of the values that are not missing.
+    distinct_is_bound : bool
+        True past `Profile.cap`. Then `distinct` and `percent_unique` are lower bounds, and the
+        commonest value is not known.
+    commonest : object
+        None also where two values tie for it.
+    commonest_share : float
+        Of all rows.
+    frequency_ratio : float
+        The commonest value's count over the next one's. As in caret, 0 if there is no next.
+    percent_unique : float
+        100 x distinct / rows.
+    mean, variance, min, max : float
+        Of numbers and booleans. The variance divides by the number of values.
+    scaled_variance : float
+        The variance over the range squared.
+    variance_band : {"0", "under 0.01", "under 0.1", "under 1", "1 or more"}
+    """
+
+    name: Hashable
+    type: str
+    missing_share: float
+    distinct: int
+    distinct_is_bound: bool
+    commonest: Any
+    commonest_share: float | None
+    frequency_ratio: float | None
+    percent_unique: float
+    mean: float | None
+    variance: float | None
+    scaled_variance: float | None
+    min: float | None
+    max: float | None
+    variance_band: str | None
+
+
+def measures(summaries: Summaries) -> dict[str, Floats]:
+    """The numeric statistics of every column, with NaN for None."""
+    moments, extremes, counts = summaries.moments, summaries.extremes, summaries.counts
+    rows, varies = summaries.rows, moments["varies"]
+    has_numbers = (summaries.kinds(np.arange(len(moments))) != Kind.OTHER) & (
+        moments["present"] > 0
+    )
+    counted = ~summaries.capped
+    with np.errstate(all="ignore"):
+        finite = np.isfinite(extremes["span"])
+        found: dict[str, tuple[Array, Array | bool]] = {
+            "missing_share": (1 - summaries.present / rows, True),
+            "commonest_share": (counts["first"] / rows, counted),
+            "largest_share": (np.maximum(counts["first"], counts["missing"]) / rows, counted),
+            "frequency_ratio": (
+                np.where(counts["second"], counts["first"] / counts["second"], 0),
+                counted,
+            ),
+            "percent_unique": (100 * counts["distinct"] / rows, True),
+            "mean": (
+                np.where(finite, moments["mean"], extremes["low"] + extremes["high"]),
+                has_numbers,
+            ),
+            "variance": (variances(moments), has_numbers),
+            "scaled_variance": (
+                np.where(varies, variances(moments, 0, extremes["span"]), 0),
+                has_numbers,
+            ),
+            "relative_variance": (
+                np.where(varies, variances(moments, 0, moments["mean"]), 0),
+                has_numbers,
+            ),
+            "range": (extremes["span"], has_numbers),
+        }
+    examined = summaries.examined
+    return {
+        name: np.where(known & examined, values, np.nan) for name, (values, known) in found.items()
+    }
+
+
+def column_profiles(summaries: Summaries, measured: dict[str, Floats]) -> list[ColumnProfile]:
+    rounded = {
+        name: [steady(value) if value == value else None for value in values.tolist()]
+        for name, values in measured.items()
+        if name in ColumnProfile.__dataclass_fields__
+    }
+    bands = 1 + np.searchsorted(_BAND_EDGES, measured["variance"], "right")
+    bands[~summaries.moments["varies"]] = 0
+    ends = summaries.extremes[["low", "low_residue", "high", "high_residue"]].tolist()
+    profiles = []
+    for column in np.flatnonzero(summaries.examined).tolist():
+        kind, counts = summaries.types[column], summaries.counts[column]
+        is_numeric = rounded["variance"][column] is not None
+        low, low_residue, high, high_residue = ends[column]
+        figures: dict[str, Any] = {name: values[column] for name, values in rounded.items()}
+        profiles.append(
+            ColumnProfile(
+                name=summaries.names[column],
+                type=kind,
+                distinct=int(counts["distinct"]),
+                distinct_is_bound=bool(counts["settled"]),
+                commonest=_in_own_type(counts["commonest"], kind),
+                min=_in_own_type(low, kind, low_residue) if is_numeric else None,
+                max=_in_own_type(high, kind, high_residue) if is_numeric else None,
+                variance_band=BANDS[bands[column]] if is_numeric else None,
+                **figures,
+            )
+        )
+    return profiles
+
+
+def _in_own_type(value: Any, kind: str, residue: float = 0) -> Any:
+    if not isinstance(value, float):
+        return value
+    if kind.lower().startswith("bool"):
+        return bool(value)
+    return int(value) + int(residue) if "int" in kind.lower() and value.is_integer() else value

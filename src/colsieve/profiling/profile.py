@@ -1,0 +1,117 @@
+"""The object that `profile` returns."""
+
+import json
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from colsieve.arrays import Floats
+from colsieve.names import NameIndex, name_to_json
+from colsieve.plan.frames import make_frame
+from colsieve.profiling.columns import ColumnProfile, column_profiles, measures
+from colsieve.profiling.summaries import Summaries
+from colsieve.profiling.sweep import Sweep
+from colsieve.rules import Rule
+
+if TYPE_CHECKING:
+    from colsieve.profiling.display import ProfileView
+
+SHOWN_COLUMNS = 100
+_FIELDS = [field.name for field in fields(ColumnProfile)]
+_TYPES: dict[str, type] = dict.fromkeys(_FIELDS, float) | {
+    "name": object,
+    "type": str,
+    "distinct": int,
+    "distinct_is_bound": bool,
+    "commonest": object,
+    "variance_band": str,
+}
+
+
+class Profile:
+    """Every statistic of every column. Get one from `colsieve.profile`.
+
+    Index it by name for one `ColumnProfile`, or iterate over it for all of them. `colsieve.fit`
+    takes it in place of the table, for the rules that judge each column by itself.
+
+    Attributes
+    ----------
+    rows : int
+    cap : int
+        Distinct values are counted exactly up to this many: 100,000, or a tenth of the rows.
+    """
+
+    def __init__(self, summaries: Summaries) -> None:
+        self.summaries, self.rows, self.cap = summaries, summaries.rows, summaries.cap
+
+    @cached_property
+    def measured(self) -> dict[str, Floats]:
+        """Each numeric statistic as an array over all of the table's columns."""
+        return measures(self.summaries)
+
+    @cached_property
+    def columns(self) -> tuple[ColumnProfile, ...]:
+        return tuple(column_profiles(self.summaries, self.measured))
+
+    def sweep(self, rule: Rule | type[Rule], thresholds: Iterable[float] | None = None) -> Sweep:
+        """Try a column rule at many thresholds, without reading the data again.
+
+        Parameters
+        ----------
+        rule : a rule or its class
+            `Constant`, `Missing`, `Variance`, `QuasiConstant` or `NearZeroVariance`. A rule's
+            other settings are kept. The class `Variance` stands for `Variance(0.01)`.
+        thresholds : list of float, optional
+            By default, round numbers that span the columns' values.
+        """
+        return Sweep(self.summaries, self.measured, rule, thresholds)
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """One row to a column. `library` is as for `Plan.to_frame`."""
+        columns = {field: [getattr(column, field) for column in self] for field in _FIELDS}
+        return make_frame(columns, _TYPES, library)
+
+    def to_json(self) -> str:
+        """Strict JSON. An infinity, or a value of a type that JSON lacks, is written as text."""
+        columns = [
+            {field: _as_json(value) for field, value in vars(column).items()}
+            | {"name": name_to_json(column.name)}
+            for column in self
+        ]
+        return json.dumps({"rows": self.rows, "cap": self.cap, "columns": columns}, indent=2)
+
+    def summary(
+        self, limit: int | None = SHOWN_COLUMNS, see_all: str = "see profile.to_frame()"
+    ) -> "ProfileView":
+        """The printed form, with at most `limit` columns, or all of them for None."""
+        from colsieve.profiling.display import ProfileView  # Rich is slow to import
+
+        return ProfileView(self.columns, self.rows, limit, see_all)
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex([column.name for column in self])
+
+    def __getitem__(self, name: Hashable) -> ColumnProfile:
+        return self.columns[self._index.only(name, "profile", "columns")]
+
+    def __iter__(self) -> Iterator[ColumnProfile]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return int(self.summaries.examined.sum())
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().html()
+
+
+def _as_json(value: Any) -> Any:
+    is_plain = isinstance(value, int | str | None) or (
+        isinstance(value, float) and math.isfinite(value)
+    )
+    return value if is_plain else str(value)

@@ -1,0 +1,166 @@
+"""Everything that the page shows, worked out beforehand."""
+
+import math
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+
+import colsieve
+from colsieve.errors import ColsieveError
+from colsieve.files.base import FileTable
+from colsieve.names import NameIndex, locate
+from colsieve.notes import NOTE_KINDS
+from colsieve.plan import Plan, Verdict
+from colsieve.profiling import ColumnProfile, Profile
+from colsieve.profiling.charts import near_zero_scatter, variance_histogram
+from colsieve.profiling.display import shown_value
+from colsieve.reporting.sliders import slider_rules, sliders
+from colsieve.rules import RULES
+from colsieve.wording import beside, count, printable
+
+_OUTCOMES = {"ignore": "ignored", "target": "target", "rescued": "rescued"}
+_MOST_GROUPS, _MOST_MEMBERS, _MOST_NOTES = 12, 8, 200
+
+
+def page_content(
+    profile: Profile, plan: Plan, source: FileTable | None, values: bool
+) -> dict[str, Any]:
+    places = locate(plan.names, profile.summaries.names)
+    needed = np.array([verdict.is_feature for verdict in plan], np.bool_)
+    if (
+        profile.rows != plan.rows
+        or (places[needed] < 0).any()
+        or not profile.summaries.examined[places[needed]].all()
+    ):
+        raise ColsieveError(
+            f"The plan was fitted on {count(plan.rows, 'row')} of {count(len(plan), 'column')}, "
+            "and this is another table. Pass that one; for later data, use `plan.check`."
+        )
+    by_place = dict(zip(np.flatnonzero(profile.summaries.examined).tolist(), profile, strict=True))
+    columns = [by_place.get(place) for place in places.tolist()]
+    tally = Counter(verdict.rule for verdict in plan)
+    reasons: dict[str, int] = {}
+    rules = slider_rules(plan)
+    return {
+        "version": colsieve.__version__,
+        "source": printable(source.paths[0].name) if source and len(source.paths) == 1 else None,
+        "rows": plan.rows,
+        "before": len(plan),
+        "after": len(plan.kept),
+        "tally": [(rule.title, tally[code]) for code, rule in RULES.items() if tally[code]],
+        "rules": ", ".join(map(repr, plan.rules)) or "none",
+        "target": [printable(verdict.name) for verdict in plan if verdict.role == "target"],
+        "notes": _notes(plan),
+        **_groups(plan),
+        "values": values,
+        "data": {
+            "columns": [_row(*pair, reasons, values) for pair in zip(plan, columns, strict=True)],
+            "reasons": list(reasons),
+            "sliders": sliders(profile, plan, places, source),
+            **_charts(profile, places, rules),
+        },
+    }
+
+
+def _row(
+    verdict: Verdict, column: ColumnProfile | None, reasons: dict[str, int], values: bool
+) -> list[Any]:
+    """Short, since there may be 20,000. `page/table.js` names the places."""
+    outcome = RULES[verdict.rule].title if verdict.rule else _OUTCOMES.get(verdict.role, "kept")
+    row: list[Any] = [
+        printable(verdict.name),
+        int(verdict.dropped),
+        outcome,
+        reasons.setdefault(verdict.reason, len(reasons)),
+    ]
+    if column:
+        figures = (
+            column.commonest_share,
+            column.frequency_ratio or None,
+            column.variance,
+            column.scaled_variance,
+        )
+        row += [
+            column.type,
+            _figure(column.missing_share),
+            column.distinct,
+            int(column.distinct_is_bound),
+        ]
+        row += map(_figure, figures)
+        if values:
+            row += [
+                shown_value(column.commonest),
+                *map(_figure, (column.mean, column.min, column.max)),
+            ]
+    return row
+
+
+def _figure(value: float | None) -> float | str | None:
+    if value is None or math.isinf(value):
+        return value and ("Infinity" if value > 0 else "-Infinity")
+    return float(f"{value:.7g}")
+
+
+def _notes(plan: Plan) -> list[dict[str, Any]]:
+    sections = []
+    for kind, (title, _, advice) in NOTE_KINDS.items():
+        if found := [note for note in plan.notes if note.kind == kind]:
+            lines = [(printable(note.column), note.evidence) for note in found[:_MOST_NOTES]]
+            sections.append({"title": title, "advice": advice, "lines": lines, "total": len(found)})
+    return sections
+
+
+def _groups(plan: Plan) -> dict[str, Any]:
+    """The largest sets of columns that one kept column stands for."""
+    index, verdicts, members = NameIndex(plan.names), plan.verdicts, defaultdict(list)
+    for verdict in verdicts:
+        root, steps = verdict, 0
+        while (
+            root.dropped and root.rule in ("duplicate", "correlated") and steps <= len(plan.rules)
+        ):
+            namesakes = [verdicts[place] for place in index.positions(root.partner)] or [root]
+            root, steps = min(namesakes, key=lambda other: other.dropped), steps + 1
+        if steps:
+            exact = verdict.rule == "duplicate"
+            relation = "duplicate" if exact else f"r = {beside(verdict.value or 0, -1, 1)}"
+            relation += (
+                ""
+                if verdict.partner == root.name
+                else f" {'of' if exact else 'with'} {printable(verdict.partner)}"
+            )
+            members[printable(root.name), root.dropped].append((printable(verdict.name), relation))
+    largest = sorted(members.items(), key=lambda group: -len(group[1]))[:_MOST_GROUPS]
+    groups = [
+        {"name": name, "dropped": dropped, "members": found[:_MOST_MEMBERS], "total": len(found)}
+        for (name, dropped), found in largest
+    ]
+    return {"groups": groups, "group_count": len(members)}
+
+
+def _charts(profile: Profile, places: Any, rules: dict[str, Any]) -> dict[str, Any]:
+    variance, near_zero = rules["variance"], rules["near_zero_variance"]
+    histogram, scatter = (
+        variance_histogram(profile, variance),
+        near_zero_scatter(profile, near_zero),
+    )
+    row_of = np.full(len(profile.summaries.names), -1)
+    row_of[places[places >= 0]] = np.flatnonzero(places >= 0)
+    shown = row_of[scatter.positions] >= 0
+    return {
+        "histogram": {
+            "edges": np.log10(histogram.edges).tolist(),
+            "counts": histogram.counts.tolist(),
+            "threshold": variance.threshold,
+            "label": histogram.label,
+            "leftOut": histogram.left_out,
+        },
+        "scatter": {
+            "rows": row_of[scatter.positions][shown].tolist(),
+            "x": [_figure(value) for value in scatter.percent_unique[shown].tolist()],
+            "y": [_figure(value) for value in scatter.frequency_ratio[shown].tolist()],
+            "past": scatter.dropped[shown].astype(int).tolist(),
+            "cuts": [near_zero.unique_cut, near_zero.freq_cut],
+            "leftOut": scatter.left_out,
+        },
+    }
