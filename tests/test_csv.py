@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import random
+from unittest.mock import ANY
 
 import pyarrow as pa
 import pytest
@@ -100,6 +101,10 @@ def test_a_column_is_typed_from_all_of_its_cells(saved, column, expected):
         ('a,b\n1,"x\n2,y\n', "line 2 is never closed"),
         ("1.5,2\n3,4\n", "line 1 holds numbers.*--no-header"),
         ("a\tb\n1,234\t5\n", "1,234 on line 2 may mark decimals or thousands"),
+        ("a;b\n1.000;5\n", "1.000 on line 2 may mark decimals or thousands"),
+        ("city\nRome\nAustin, TX\nWaco, TX\nTyler, TX\n", "line 3 has 2 fields"),
+        ("id,,,\nann,x,y,z\nbob,x,q,r\n", "line 1 may be a title, or a header.*--skip-rows 1"),
+        ('id,t,k\n1,"abc,0\n2,def,7\n3,"ghi,0\n', "opens on line 2 has text after its closing"),
         ("", "it is empty"),
         ("a,b\n", "no rows"),
         (b"\x89PNG\x00\x00\x81\x8d", "not text"),
@@ -224,3 +229,55 @@ def test_several_files_are_one_table(saved):
     assert cs.prune([first, second]).to_pydict() == {"a": ["1", "2", "z"]}
     with pytest.raises(cs.ColsieveError, match=r"3\.csv does not have.*lacks 'c' and adds 'd'"):
         cs.fit([first, second, saved("a,b,d\n1,2,3\n", "3.csv")])
+
+
+@pytest.mark.parametrize(
+    ("content", "first_name", "rows"),
+    [
+        ("name,\nann,x\nbob,y\ncy,z\n", "name", 3),
+        (",size\nann,big\nbob,small\ncy,small\n", "", 3),
+        ("Population,,\nCountry,2019,2020\nA,1,2\nB,3,2\n", "Country", 2),
+        ("Sales,,,\nregion,2023,2024,change\nA,1,2,1\n", "region", 1),
+        (",Sales,\na,b,c\n1,2,3\n", "a", 1),
+        ("Exported,2024-01-01,\n,,\na,b,c\nx,y,z\n", "a", 1),
+        ("Staff,,\nname,town,land\nann,Vigo,ES\nbob,Lugo,ES\n", "name", 2),
+        ("Staff\nname,age\nann,31\n", "name", 1),
+        ("a,b,\n1,2,\n3,4,\n", "a", 2),
+        ("id,t\n" + ('1,"' + "line, with; stuff\n" * 20_000 + '"\n') * 3, "id", 3),
+    ],
+    ids=lambda argument: str(argument)[:20],
+)
+def test_the_header_is_found_and_no_row_is_lost(saved, content, first_name, rows):
+    plan = cs.fit(saved(content))
+    assert (plan.names[0], plan.rows) == (first_name, rows)
+
+
+def test_thousands_are_never_read_as_decimals(saved):
+    assert cells(saved("a;b\n1.000;1,5\n950;2\n")).to_pydict() == {
+        "a": ["1.000", "950"],
+        "b": [1.5, 2],
+    }
+    assert cells(saved("a\tb\n" + "1\t2\n" * 300 + "1,234\t2\n"))["a"][-1].as_py() == "1,234"
+
+
+def test_quotes_as_text_and_numbers_as_names(saved):
+    table = cells(saved('400.5\t401.5\n"Hi" she said\t1\n'), quotes=False, skip_rows=0)
+    assert table.to_pydict() == {"400.5": ['"Hi" she said'], "401.5": [1]}
+
+
+def test_a_lone_column_reads_back_as_one(saved, tmp_path):
+    path = saved("a;b\nSmith, J;2\nDoe, K;2\nRoe, L;2\n")
+    cs.fit(path).apply(path, tmp_path / "out.csv")
+    assert cells(tmp_path / "out.csv").shape == (3, 1)
+
+
+@pytest.mark.parametrize("content", ["a,b\r\n1,2\r\n\r\n,\r\n3,4\r\n", 'a\n1\n\n\n""\n'])
+def test_blank_lines_are_said(saved, run, content):
+    assert "2 empty rows left out" in run("scan", saved(content))[1]
+
+
+def test_a_plan_holds_on_a_file_that_turns_to_text_late(saved):
+    path = saved("\n".join(["n,code", *(f"{n},{2 * n}" for n in range(300)), "0,A1"]))
+    plan = cs.fit(path)
+    assert plan.check(path).holds
+    assert cs.Change("n", "retyped", ANY) in plan.check(saved("n,code\nx,A\ny,B\n"))

@@ -43,7 +43,7 @@ def test_titles_gaps_and_types(run):
         "when": [day, None, day],
         "flag": [True, False, True],
     }
-    assert "2 lines above the table skipped; 1 empty row left out" in run("scan", "in.xlsx")[1]
+    assert "2 lines above 'id' skipped; 1 empty row left out" in run("scan", "in.xlsx")[1]
 
 
 def test_a_column_is_typed_from_every_row(run):
@@ -86,3 +86,16 @@ def test_what_a_worksheet_cannot_hold_is_refused(run):
     status, _, err = run("prune", "in.csv", "-o", "out.xlsx")
     assert (status, [path.name for path in Path().iterdir()]) == (2, ["in.csv"])
     assert "32,767 characters" in err
+
+
+def test_whole_numbers_times_and_empty_columns(run):
+    save([["id", "at", "empty"], [12345678901, dt.time(5, 3)], [2, dt.time(6)]])
+    assert run("prune", "in.xlsx", "-o", "out.csv")[2] == ""
+    assert Path("out.csv").read_text().split()[1] == "12345678901,05:03:00.000"
+
+
+def test_a_cell_in_the_far_corner(run):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = workbook.active["XFD1048576"] = 1
+    workbook.save("in.xlsx")
+    assert "limit of 2 GiB" in run("scan", "in.xlsx")[2]

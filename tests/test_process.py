@@ -41,8 +41,8 @@ def test_a_long_row_late_in_a_large_file():
 
 
 def test_standard_input_and_output():
-    done = colsieve("prune", "-", "-o", "-", input=gzip.compress(b"a;b\r\n1,50;k\r\n2;k\r\n"))
-    assert (done.returncode, done.stdout) == (0, b"a\r\n1,50\r\n2\r\n")
+    done = colsieve("prune", "-", "-o", "-", input=gzip.compress(b"a;b\r\n1.50;k\r\n2;k\r\n"))
+    assert (done.returncode, done.stdout) == (0, b"a\r\n1.50\r\n2\r\n")
     assert b"Read standard input: 2 rows" in done.stderr
 
 
@@ -55,7 +55,7 @@ def test_a_closed_pipe_ends_quietly():
     assert (done.stdout, done.stderr) == (b"late,word\n", b"")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_while_writing_leaves_the_old_file(number):
     large_file(rows=900_000)
     Path("out.xlsx").write_text("old")
@@ -129,3 +129,23 @@ def test_shell_completion():
     words = {"COMP_WORDS": "colsieve scan --near", "COMP_CWORD": "2"}
     done = colsieve(env=os.environ | words | {"_COLSIEVE_COMPLETE": "complete_bash"})
     assert done.stdout.split() == [b"--near-zero"]
+
+
+@pytest.mark.parametrize("arguments", ["prune in.csv -o -", "scan in.csv --json"])
+def test_a_full_disk_behind_standard_output(arguments):
+    Path("in.csv").write_text("a\n1\n2\n")
+    done = colsieve(*arguments.split(), limits="exec >/dev/full")
+    assert (done.returncode, done.stderr) == (2, b"Error: No space left on device.\n")
+
+
+def test_standard_input_is_not_overwritten():
+    Path("in.csv").write_text("a,b\n1,k\n2,k\n")
+    done = colsieve("prune", "-", "-o", "in.csv", limits="exec <in.csv")
+    assert b"would overwrite standard input" in done.stderr
+
+
+def test_more_compressed_files_than_may_be_open():
+    for n in range(150):
+        Path(f"{n}.csv.gz").write_bytes(gzip.compress(f"a,b\n{n},k\n".encode()))
+    done = colsieve("scan", *Path().glob("*.gz"), limits="ulimit -n 100")
+    assert b"150 rows" in done.stdout

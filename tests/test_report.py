@@ -31,6 +31,12 @@ def test_twenty_thousand_columns_stay_under_ten_megabytes():
     assert Path("report.html").stat().st_size < 10e6
 
 
+def test_a_name_cannot_stand_in_for_the_charts_script():
+    frame = pd.DataFrame({"<!-- plotly -->": [1, 2], "copy": [1, 2]})
+    cs.report(frame, cs.fit(frame), "report.html")
+    assert "&lt;!-- plotly --&gt;" in Path("report.html").read_text("utf-8")
+
+
 def test_another_table_is_refused():
     with pytest.raises(cs.ColsieveError, match="this is another table"):
         cs.report(np.eye(3), cs.fit(np.eye(4)), "report.html")

@@ -1,7 +1,10 @@
 """Tables that are not in memory give the plan that they would in memory."""
 
+import uuid
+
 import duckdb
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -131,7 +134,7 @@ def test_later_rounds_read_only_the_open_columns(tmp_path, monkeypatch):
 
     monkeypatch.setattr(pq.ParquetFile, "iter_batches", spy)
     plan = cs.fit(parquet(tmp_path), [cs.Constant()])
-    assert asked[0] == TABLE.column_names
+    assert TABLE.column_names in asked[:2]
     assert {*plan.dropped, "late"} <= set(asked[-1])
     assert len(asked[-1]) <= 5
 
@@ -164,3 +167,33 @@ def test_categories_that_differ_between_row_groups(tmp_path, name):
     cs.fit(tmp_path / "in.parquet").apply(tmp_path / "in.parquet", tmp_path / name)
     written = cs.prune(tmp_path / name)["x"]
     assert (written.type, written.to_pylist()) == (labels.type, labels.to_pylist())
+
+
+@pytest.mark.parametrize("name", ["out.arrow", "out.parquet"])
+def test_more_labels_than_any_one_file_can_number(tmp_path, name):
+    labels = [[f"{part}.{n}" for n in range(100)] for part in "ab"]
+    for part in labels:
+        narrow = pa.array(part).cast(pa.dictionary(pa.int8(), pa.string()))
+        pq.write_table(pa.table({"x": narrow}), tmp_path / part[0])
+    files = sorted(tmp_path.iterdir())
+    cs.fit(files).apply(files, tmp_path / name)
+    assert cs.prune(tmp_path / name)["x"].to_pylist() == labels[0] + labels[1]
+
+
+def test_partitions_that_look_like_one_number(tmp_path):
+    pq.write_to_dataset(pa.table({"x": [1, 2], "version": ["1.1", "1.10"]}), tmp_path, ["version"])
+    assert cs.prune(tmp_path)["version"].to_pylist() == ["1.1", "1.10"]
+
+
+def test_types_that_text_would_misstate(tmp_path):
+    ids = pa.array([bytes(16), None], pa.uuid())
+    pq.write_table(
+        pa.table({"id": ids, "wait": pa.array([90, 5], pa.duration("s"))}), tmp_path / "t"
+    )
+    cs.fit(tmp_path / "t").apply(tmp_path / "t", tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().split()[1:] == [f"{uuid.UUID(int=0)},90s", ",5s"]
+    pd.DataFrame({"month": pd.period_range("2020-01", periods=2, freq="M")}).to_parquet(
+        tmp_path / "t"
+    )
+    with pytest.raises(cs.ColsieveError, match=r"'month' holds pandas\.period"):
+        cs.fit(tmp_path / "t").apply(tmp_path / "t", tmp_path / "t.csv")

@@ -12,7 +12,9 @@ BAD_INPUT = 2
 
 def main() -> None:
     # As an exception, so that a half-written file is removed on the way out.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     run(sys.argv[1:])
@@ -20,7 +22,14 @@ def main() -> None:
 
 def run(arguments: list[str]) -> None:
     try:
-        app(arguments, prog_name="colsieve")
+        try:
+            app(arguments, prog_name="colsieve")
+        finally:
+            sys.stdout.flush()
     except ColsieveError as error:
         complain(str(error))
+        sys.exit(BAD_INPUT)
+    except OSError as error:  # such as a full disk behind standard output
+        complain(f"{error.strerror or error}.")
+        sys.stdout = None  # or Python would try to flush it again as it exits
         sys.exit(BAD_INPUT)

@@ -159,6 +159,9 @@ class SaveFlags:
     def __post_init__(self) -> None:
         if self.values and not self.report:
             raise cs.ColsieveError("--values only applies with --report. Add that too.")
+        for path in self.paths:  # before the table is written, not after
+            if str(path) == "-" or not path.resolve().parent.is_dir():
+                raise cs.ColsieveError(f"Cannot write {path}. Name a file in a folder that exists.")
 
     @property
     def paths(self) -> list[Path]:
@@ -182,13 +185,14 @@ class ReadFlags:
     no_header: Annotated[
         bool, _reading("--no-header", None, "The first line is data; call the columns V1, V2...")
     ] = False
+    no_quotes: Annotated[bool, _reading("--no-quotes", None, 'Read " as ordinary text.')] = False
     sheet: Annotated[
         str | None, _reading("--sheet", "NAME", "Of a workbook; by default the first.")
     ] = None
 
     def open(self, paths: Sequence[Path]) -> "FileTable":
-        options = vars(self) | {"header": not self.no_header}
-        del options["no_header"]
+        options = dict(vars(self))
+        options.update(header=not options.pop("no_header"), quotes=not options.pop("no_quotes"))
         if self.delimiter == r"\t":
             options["delimiter"] = "\t"
         return cs.open_files(*paths, **options)

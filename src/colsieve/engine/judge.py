@@ -91,6 +91,7 @@ def _run(scanner: Scanner, scopes: Scopes, roles: Array, rescue: bool) -> Ruling
         if not rule.judges_alone:
             apply_rule(rule, scope, scanner, rulings)
     rulings.numeric[features] = scanner.kinds(features) != Kind.OTHER
+    rulings.may_prove_text[features] = scanner.table.may_prove_text(features)
     return rulings
 
 

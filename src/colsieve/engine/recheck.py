@@ -16,6 +16,7 @@ from colsieve.plan.check import CHANGE_KINDS, Change, Check
 from colsieve.plan.verdicts import Role, Rulings, Verdict
 from colsieve.rules import RULES, Rule
 from colsieve.stats.missing import Presence
+from colsieve.tables.base import Table
 from colsieve.wording import quoted
 
 _TYPE_NAMES = {True: "numeric", False: "non-numeric"}
@@ -27,6 +28,7 @@ def recheck(
     """`found` is where each fitted column stands in the later table, or -1."""
     features = [pair for pair in zip(verdicts, found.tolist(), strict=True) if pair[0].is_feature]
     present = {column: verdict for verdict, column in features if column >= 0}
+    beginning = scanner.table.preview() or scanner.table
     scanner.table.prepare(np.arange(len(scanner.names)), scanner.threads)
     if scanner.rows == 0:
         raise ColsieveError(NO_ROWS)
@@ -45,7 +47,7 @@ def recheck(
     later = _Later(
         replace(scanner, takes_notes=False), [rule.without_target() for rule in rules], present
     )
-    changes += [*later.retyped(), *later.would_go()]
+    changes += [*later.retyped(beginning), *later.would_go()]
     for code in RULES:
         changes += later.lapsed(code)
     order = list(CHANGE_KINDS)
@@ -58,15 +60,18 @@ class _Later:
         self._index = NameIndex(scanner.names)
         self._kept = [column for column, verdict in verdicts.items() if not verdict.dropped]
 
-    def retyped(self) -> Iterator[Change]:
+    def retyped(self, beginning: Table) -> Iterator[Change]:
+        """A column that the fit typed from its first rows is compared by its first rows."""
         kept = np.array(self._kept, np.int64)
-        numeric = self._scanner.kinds(kept) != Kind.OTHER
+        fitted = [self._verdicts[column].numeric for column in self._kept]
+        is_partial = np.array([numeric is None for numeric in fitted], np.bool_)
+        kinds = np.where(is_partial, beginning.kinds(kept), self._scanner.kinds(kept))
         changed = kept[
-            numeric != np.array([self._verdicts[column].numeric for column in kept], bool)
+            (kinds == Kind.OTHER) != np.array([numeric is False for numeric in fitted], np.bool_)
         ]
         has_values = self._scanner.gather(Presence(1), changed)["present"] > 0
         for column in changed[has_values].tolist():  # an empty column has no type to speak of
-            name, was = self._verdicts[column].name, bool(self._verdicts[column].numeric)
+            name, was = self._verdicts[column].name, self._verdicts[column].numeric is not False
             yield Change(
                 name, "retyped", f"it was {_TYPE_NAMES[was]}, and is now {_TYPE_NAMES[not was]}"
             )

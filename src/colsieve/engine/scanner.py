@@ -102,23 +102,25 @@ class Scanner:
     def over(self, container: Any) -> "Scanner":
         return replace(self, table=as_table(container))
 
-    def _next_rows(self, statistic: Statistic[Any], columns: Integers, start: int) -> int:
+    def _next_rows(
+        self, statistic: Statistic[Any], columns: Integers, start: int, held: int
+    ) -> int:
+        """`held` is the most values that the state holds for any of the columns."""
         rows = min(self.pace.most_rows, self.rows - start)
         if self.table.in_place(columns).all() or (self.sparse and statistic.keeps_values):
             return rows
         # A kernel can stop part-way through a block but a copy cannot, so copies start small.
         rows = min(rows, self.pace.first_rows + _GROWTH * start)
-        if statistic.keeps_values:  # merging into a large state is linear only if blocks grow
-            return rows
-        return min(rows, self.table.affordable_rows(columns, start))
+        # Merging takes as long as the state is large, so it is linear only if blocks keep pace.
+        return min(rows, max(self.table.affordable_rows(columns, start), _GROWTH * held))
 
     def _scan(self, statistic: Statistic[State], columns: Integers) -> Records:
         unsettled = np.arange(len(columns))
         reading = columns
         total: State | None = None
-        start = 0
+        start = held = 0
         while True:
-            stop = start + self._next_rows(statistic, reading, start)
+            stop = start + self._next_rows(statistic, reading, start, held)
             block = self.table.read(reading, start, stop, statistic.need, self.threads)
             state = statistic.measure(block, self.threads)
             total = state if total is None else statistic.merge(total, state, unsettled)
@@ -128,3 +130,4 @@ class Scanner:
                 return summaries
             unsettled = np.flatnonzero(~summaries["settled"])
             reading = columns[unsettled]
+            held = int(summaries["distinct"][unsettled].max()) if statistic.keeps_values else 0

@@ -11,6 +11,7 @@ from colsieve.files.inputs import Input, open_input
 from colsieve.files.options import ReadOptions
 from colsieve.tables import as_table
 from colsieve.tables.base import Table
+from colsieve.tables.store import ScratchFile
 
 FilePath = str | os.PathLike[str]
 
@@ -47,6 +48,8 @@ def open_files(*paths: FilePath, **options: Any) -> FileTable:
         How many lines lie above the table.
     header : bool, default True
         Without one, the columns are called V1, V2 and so on.
+    quotes : bool, default True
+        Without them, " is ordinary text.
     sheet : str, optional
         Of a workbook. By default, the first.
     """
@@ -59,9 +62,10 @@ def open_files(*paths: FilePath, **options: Any) -> FileTable:
 def _open(paths: Sequence[Path], options: ReadOptions) -> FileTable:
     if not paths:
         raise ColsieveError("No file was named. Give at least one path.")
-    folders = [path for path in paths if path.is_dir()]
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112 (never raises)
     found = [file for path in paths for file in (_within(path) if path in folders else [path])]
-    sources = [open_input(path) for path in found]
+    scratch = ScratchFile()
+    sources = [open_input(path, scratch) for path in found]
     formats = [_format_of(source) for source in sources]
     for source, kind in zip(sources, formats, strict=True):
         if (kind == "text") != (formats[0] == "text"):
@@ -96,7 +100,7 @@ def _within(folder: Path) -> list[Path]:
         and not any(step[0] in "._" and "=" not in step for step in path.relative_to(folder).parts)
     ]
     for path in found:
-        if _format_of(open_input(path)) != "Parquet":
+        if _format_of(open_input(path, ScratchFile())) != "Parquet":
             raise ColsieveError(
                 f"{folder} holds {path.name}, which is not Parquet. Name the files to read."
             )

@@ -16,6 +16,7 @@ _REMEDIES = {
     errno.EACCES: "Check its permissions, and that no other program has it open",
     errno.ENOSPC: "Free some space, or write somewhere else",
 }
+_OTHER_REMEDIES = {"read": "Check that the file is whole", "write": "Try somewhere else"}
 
 
 @contextmanager
@@ -26,7 +27,7 @@ def explaining(action: str, path: Path | str) -> Iterator[None]:
         raise
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
-        remedy = _REMEDIES.get(error.errno or 0, "Check that the file is whole and within reach")
+        remedy = _REMEDIES.get(error.errno or 0, _OTHER_REMEDIES[action])
         raise ColsieveError(f"Cannot {action} {path}: {cause.rstrip('.')}. {remedy}.") from None
 
 
@@ -50,6 +51,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
     for source in inputs if str(output) != "-" else ():
-        both_exist = output.exists() and source.exists()
-        if output.resolve() == source.resolve() or (both_exist and output.samefile(source)):
-            raise ColsieveError(f"Writing {output} would overwrite {source}. Choose another name.")
+        if output.resolve() == source.resolve() or _is_same_file(output, source):
+            name = "standard input" if str(source) == "-" else source
+            raise ColsieveError(f"Writing {output} would overwrite {name}. Choose another name.")
+
+
+def _is_same_file(output: Path, source: Path) -> bool:
+    try:
+        return os.path.samestat(output.stat(), os.fstat(0) if str(source) == "-" else source.stat())
+    except OSError:
+        return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
@@ -38,9 +39,28 @@ class FileTable(StreamedTable):
 
     def as_written(self, columns: Integers) -> tuple[list[str], Iterator[list[pa.Array]]]:
         """The names and cells for a text file, with their own text if they have one."""
-        return [str(self.names[column]) for column in columns], (
-            batch.columns for batch in self.batches(columns)
-        )
+        return [str(self.names[column]) for column in columns], map(in_words, self.batches(columns))
+
+
+def in_words(batch: pa.RecordBatch) -> list[pa.Array]:
+    """For text or a worksheet, where a type's bare storage would read as some other value."""
+    arrays: list[pa.Array] = batch.columns
+    for place, field in enumerate(batch.schema):
+        extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        extension = getattr(field.type, "extension_name", extension)
+        if extension.startswith("pandas."):
+            raise ColsieveError(
+                f"column {quoted(field.name)} holds {extension} values, which only Parquet and "
+                "Arrow can. Write one of those"
+            )
+        if extension == "arrow.uuid":
+            arrays[place] = pa.array(
+                [cell and str(cell) for cell in arrays[place].to_pylist()], pa.string()
+            )
+        elif pa.types.is_duration(field.type):
+            ticks = arrays[place].cast(pa.int64()).cast(pa.string())
+            arrays[place] = pc.binary_join_element_wise(ticks, field.type.unit, "")
+    return arrays
 
 
 def match_columns(

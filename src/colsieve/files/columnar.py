@@ -3,8 +3,10 @@
 Parquet's statistics are not consulted: they hide NaN, and may cut text short.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -12,18 +14,18 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from colsieve.arrays import text_array
 from colsieve.errors import ColsieveError
 from colsieve.files.base import FileTable, match_columns
 from colsieve.files.inputs import Input
 from colsieve.files.limits import check_width
-from colsieve.files.text.cell_types import typed_column
 from colsieve.tables.sequential import Piece, SequentialTable
 from colsieve.tables.spooled import SpooledTable
 from colsieve.wording import count, quoted
 
 _PIECE_ROWS = 2**17  # smaller row groups are read together
-_BATCH_BYTES = 2**26
+_BATCH_BYTES = 2**25
+_FIRST_ROWS = 256
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -45,6 +47,8 @@ class ColumnarTable(SequentialTable, FileTable):
             names = first.schema.names, first.source.label, part.schema.names, part.source.label
             places.append(match_columns(*names).tolist())
             schema = _widened(schema, [part.schema.field(place) for place in places[-1]], part)
+        if len(parts) > 1:  # whose labels may not fit a narrow index between them
+            schema = pa.schema(map(_with_wide_index, schema), schema.metadata)
         self._stored = schema.types
         keys = _partition_keys(self.paths, folders)
         keys = {name: values for name, values in keys.items() if name not in schema.names}
@@ -96,12 +100,21 @@ def parquet_part(source: Input) -> Part:
     check_width(len(schema))
     names = schema.names
     refuse_repeated_names(names)
+    varying = {
+        field.name
+        for field in schema
+        if not (pa.types.is_primitive(field.type) or pa.types.is_dictionary(field.type))
+    }
 
     def read(
         groups: list[int], most: int, columns: list[int], rows: int
     ) -> Iterator[list[pa.Array]]:
         wanted = [names[column] for column in columns]
         with open_file(metadata) as file:
+            # The footer has only encoded sizes, in which a long text that repeats is nothing.
+            if unsized := [name for name in wanted if name in varying]:
+                for first in islice(file.iter_batches(_FIRST_ROWS, groups, unsized), 1):
+                    rows = min(rows, 1 + _BATCH_BYTES * len(first) // (1 + first.nbytes))
             for batch in file.iter_batches(min(rows, most), groups, wanted):
                 yield [batch.column(name) for name in wanted]
 
@@ -111,7 +124,7 @@ def parquet_part(source: Input) -> Part:
         group = metadata.row_group(number)
         groups, rows, size = [*groups, number], rows + group.num_rows, size + group.total_byte_size
         if rows >= _PIECE_ROWS // 2 or number == metadata.num_row_groups - 1:
-            pieces.append(Piece(rows, partial(read, groups, 1 + _BATCH_BYTES * rows // size)))
+            pieces.append(Piece(rows, partial(read, groups, 1 + 2 * _BATCH_BYTES * rows // size)))
             groups, rows, size = [], 0, 1
     return Part(source, schema, pieces, ["Parquet"])
 
@@ -169,6 +182,12 @@ def _cast(array: pa.Array, to: pa.DataType) -> pa.Array:
     return array if array.type == to else array.cast(to)
 
 
+def _with_wide_index(field: pa.Field) -> pa.Field:
+    if not pa.types.is_dictionary(field.type) or field.type.bit_width >= 32:
+        return field
+    return field.with_type(pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered))
+
+
 def _widened(schema: pa.Schema, fields: list[pa.Field], part: Part) -> pa.Schema:
     """The schema that holds both its own columns and another file's."""
     widened = []
@@ -195,12 +214,18 @@ def _partition_keys(paths: Sequence[Path], folders: Sequence[Path]) -> dict[str,
         steps = [step.split("=", 1) for step in (inside[0].parts if inside else ()) if "=" in step]
         found.append({unquote(key): unquote(value) for key, value in steps})
     keys = dict.fromkeys(key for values in found for key in values)
-    return {
-        key: typed_column(
-            text_array([values.get(key, _NO_PARTITION) for values in found]), [_NO_PARTITION]
-        )
-        for key in keys
-    }
+    return {key: _key_values([values.get(key, _NO_PARTITION) for values in found]) for key in keys}
+
+
+def _key_values(texts: list[str]) -> pa.Array:
+    """Integers if that loses nothing, and otherwise text: 1.1 and 1.10 are two folders."""
+    cells = [None if text == _NO_PARTITION else text for text in texts]
+    array = pa.array(cells, pa.string())
+    return (
+        array.cast(pa.int64())
+        if all(map(_PLAIN_INTEGER.fullmatch, filter(None, cells))) and "" not in cells
+        else array
+    )
 
 
 READERS = {"Parquet": parquet_part, "Arrow": ipc_file_part, "Arrow stream": ipc_stream_part}

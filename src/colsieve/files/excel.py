@@ -2,9 +2,11 @@
 
 import datetime as dt
 import io
+import logging
 import math
+import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -20,11 +22,17 @@ from colsieve.files.inputs import Input
 from colsieve.files.limits import MAX_WORKBOOK
 from colsieve.files.options import ReadOptions
 from colsieve.files.text.cell_types import is_blank_row, typed_column
-from colsieve.files.text.dialect import SAMPLE_ROWS, Row, describe_layout, find_header
+from colsieve.files.text.dialect import SAMPLE_ROWS
+from colsieve.files.text.header import Row, describe_layout, find_header
 from colsieve.wording import quoted, series
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
+_MOST_CELLS = MAX_WORKBOOK // 32  # the bytes that each takes once read
+_LIMIT = f"the limit of {MAX_WORKBOOK // 2**30} GiB for a workbook"
 _FORMATS = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss"}
+
+# Or it would print a line about each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def excel_part(source: Input, options: ReadOptions) -> Part:
@@ -32,10 +40,10 @@ def excel_part(source: Input, options: ReadOptions) -> Part:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK:
-                raise ColsieveError(
-                    f"it unpacks past the limit of {MAX_WORKBOOK // 2**30} GiB for a workbook. "
-                    "Save the sheet as CSV"
-                )
+                raise ColsieveError(f"it unpacks past {_LIMIT}. Save the sheet as CSV")
+            if "[Content_Types].xml" not in archive.namelist():
+                raise ColsieveError("it is a zip archive. Unpack it first")
+            _refuse_far_cells(archive)
         table, facts = _read_sheet(fastexcel.read_excel(data), options)
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         cause = str(error).splitlines()[0]
@@ -68,12 +76,46 @@ def _read_sheet(workbook: Any, options: ReadOptions) -> tuple[pa.Table, list[str
         if pa.types.is_string(column.type):
             floats = load(above, "float") if floats is None else floats
             column = _from_text(column, floats.column(place), options)
-        columns.append(column)
+        columns.append(_as_meant(column))
     blank = is_blank_row(text[above:].columns)
     table = pa.Table.from_arrays(columns, [name.strip() for name in header.names])
     others = f" of {len(sheets)} (--sheet picks another)" * (len(sheets) > 1)
     facts = [f"sheet {quoted(sheet)}{others}", *describe_layout(header, blank.true_count)]
     return table.filter(pc.invert(blank)), facts
+
+
+def _as_meant(column: pa.Array) -> pa.Array:
+    """A worksheet stores whole numbers as floats, and times of day as times on its day zero."""
+    if pa.types.is_floating(column.type) and column.null_count < len(column):
+        if (
+            pc.max(pc.abs(column)).as_py() < 2**53
+            and pc.all(pc.equal(pc.floor(column), column)).as_py()
+        ):
+            return column.cast(pa.int64())
+    elif pa.types.is_timestamp(column.type) and pc.all(pc.less(pc.year(column), 1900)).as_py():
+        return column.cast(pa.time32("ms"))
+    return column
+
+
+def _refuse_far_cells(archive: zipfile.ZipFile) -> None:
+    """A sheet is read as a full grid, so one cell in a far corner would take all the memory."""
+    for name in archive.namelist():
+        with archive.open(name) as member:
+            start = member.read(4096) if name.startswith("xl/worksheets/") else b""
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start)
+            if corner and _cells_up_to([corner.groups()]) > _MOST_CELLS:
+                filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', start + member.read())
+                if filled and _cells_up_to(filled) > _MOST_CELLS:
+                    raise ColsieveError(
+                        f"a sheet's cells are spread so far that it unpacks past {_LIMIT}. "
+                        "Clear any stray cells far from the table"
+                    )
+
+
+def _cells_up_to(places: Sequence[Sequence[bytes]]) -> int:
+    letters = max((place[0] for place in places), key=lambda name: (len(name), name))
+    columns = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+    return int(columns * max(int(place[1]) for place in places))
 
 
 def _from_text(text: pa.Array, floats: pa.Array, options: ReadOptions) -> pa.Array:
@@ -104,20 +146,20 @@ class _EveryDigit(float):
         return float.__repr__(self)
 
 
-def write_excel(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
-    _refuse_if(len(schema) > _MOST_COLUMNS, f"{_MOST_COLUMNS:,} columns")
+def write_excel(names: list[str], runs: Iterable[list[pa.Array]], path: Path) -> None:
+    _refuse_if(len(names) > _MOST_COLUMNS, f"{_MOST_COLUMNS:,} columns")
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as workbook:
             sheet = workbook.add_worksheet()
             formats = {
                 kind: workbook.add_format({"num_format": _FORMATS[kind]}) for kind in _FORMATS
             }
-            for column, name in enumerate(schema.names):
+            for column, name in enumerate(names):
                 _write_cell(sheet, formats, 0, column, name)
             row = 1
-            for batch in batches:
-                _refuse_if(row + len(batch) > _MOST_ROWS, f"{_MOST_ROWS:,} rows")
-                for cells in zip(*(array.to_pylist() for array in batch.columns), strict=True):
+            for arrays in runs:
+                _refuse_if(row + len(arrays[0]) > _MOST_ROWS, f"{_MOST_ROWS:,} rows")
+                for cells in zip(*(array.to_pylist() for array in arrays), strict=True):
                     for column, cell in enumerate(cells):
                         _write_cell(sheet, formats, row, column, cell)
                     row += 1
@@ -134,7 +176,7 @@ def _write_cell(sheet: Any, formats: dict[Any, Any], row: int, column: int, cell
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, int | float | Decimal) and _fits_a_float(cell):
         sheet.write_number(row, column, _EveryDigit(cell))
-    elif kind and not getattr(cell, "tzinfo", None) and getattr(cell, "year", 1901) > 1900:
+    elif kind and _fits_a_date(cell):
         sheet.write_datetime(row, column, cell, formats[kind])
     else:
         text = str(cell)
@@ -143,6 +185,11 @@ def _write_cell(sheet: Any, formats: dict[Any, Any], row: int, column: int, cell
             sheet.write_rich_string(row, column, text[0], text[1], text[2:])
         else:
             sheet.write_string(row, column, text)
+
+
+def _fits_a_date(time: Any) -> bool:
+    too_fine = getattr(time, "microsecond", 0) % 1000 or getattr(time, "nanosecond", 0)
+    return not (too_fine or getattr(time, "tzinfo", None)) and getattr(time, "year", 1901) > 1900
 
 
 def _fits_a_float(number: int | float | Decimal) -> bool:

@@ -3,6 +3,7 @@
 import io
 import sys
 import threading
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ from colsieve.tables.store import ScratchFile
 
 STANDARD = Path("-")
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
-_GULP = 2**20
+_GULP = 2**18
 
 
 class UnreadableError(ColsieveError):
@@ -26,20 +27,31 @@ class UnreadableError(ColsieveError):
 class Input:
     """A plain file is read where it is. A stream is copied to disk as far as it has been read."""
 
-    def __init__(self, path: Path, stream: Any = None) -> None:
+    def __init__(self, path: Path, scratch: ScratchFile, stream: Any = None) -> None:
         self.path = path
         self.label = "standard input" if path == STANDARD else str(path)
-        self._stream, self._copy, self._lock = stream, ScratchFile(), threading.Lock()
+        self._stream, self._scratch, self._lock = stream, scratch, threading.Lock()
+        # Where each gulp ends in the stream, and begins in the scratch file that inputs share.
+        self._ends: list[int] = [0]
+        self._places: list[int] = []
 
     def read(self, offset: int, size: int) -> bytes:
         if self._stream is None:
             with self.path.open("rb", buffering=0) as file:
                 file.seek(offset)
                 return file.read(size)
+        stop, ends = offset + size, self._ends
         with self._lock:
-            while self._copy.size < offset + size and (data := self._stream.read(_GULP)):
-                self._copy.append(data)
-        return self._copy.read(offset, size)
+            while ends[-1] < stop and (data := self._stream.read(_GULP)):
+                self._places.append(self._scratch.append(data))
+                ends.append(ends[-1] + len(data))
+        parts = []
+        while offset < min(stop, ends[-1]):
+            gulp = bisect_right(ends, offset) - 1
+            length = min(stop, ends[gulp + 1]) - offset
+            parts.append(self._scratch.read(self._places[gulp] + offset - ends[gulp], length))
+            offset += length
+        return b"".join(parts)
 
     @property
     def size(self) -> int | None:
@@ -53,8 +65,8 @@ class Input:
         )
 
     def through(self, wrap: Any, *arguments: str) -> "Input":
-        """What one of Arrow's stream wrappers makes of these bytes."""
-        return Input(self.path, wrap(self.as_file(), *arguments))
+        """What one of Arrow's stream wrappers makes of these bytes. It holds no file open."""
+        return Input(self.path, self._scratch, wrap(pa.PythonFile(_View(self), "r"), *arguments))
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -72,13 +84,13 @@ class Input:
             ) from None
 
 
-def open_input(path: Path) -> Input:
-    source = Input(path)
+def open_input(path: Path, scratch: ScratchFile) -> Input:
+    source = Input(path, scratch)
     with source.reading():
         if path == STANDARD:
-            source = Input(path, sys.stdin.buffer)
+            source = Input(path, scratch, sys.stdin.buffer)
         elif not path.is_file():  # a named pipe, or a fault that opening it will name
-            source = Input(path, path.open("rb"))
+            source = Input(path, scratch, path.open("rb"))
         start = source.read(0, 4)
         for magic, compression in _COMPRESSIONS.items():
             if start.startswith(magic):

@@ -1,6 +1,5 @@
 """What a user may say about a file, to override what colsieve finds."""
 
-import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +16,7 @@ class ReadOptions:
     na: Sequence[str] | None = None
     skip_rows: int | None = None
     header: bool = True
+    quotes: bool = True
     sheet: str | None = None
 
     def __post_init__(self) -> None:
@@ -30,8 +30,8 @@ class ReadOptions:
         if (self.skip_rows or 0) < 0:
             raise ColsieveError(f"Cannot skip {self.skip_rows} rows. Give 0 or more.")
         try:
-            codecs.decode(b"", self.encoding or "utf-8").encode()
-        except (LookupError, AttributeError):
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
             raise ColsieveError(
                 f"There is no text encoding called {self.encoding!r}. Give one of Python's, "
                 "such as utf-8, utf-16 or cp1252."
@@ -39,7 +39,7 @@ class ReadOptions:
 
     def as_flags(self) -> list[str]:
         """The same on the command line."""
-        flags = ["--no-header"] * (not self.header)
+        flags = ["--no-header"] * (not self.header) + ["--no-quotes"] * (not self.quotes)
         for name in ("delimiter", "decimal", "encoding", "skip_rows", "sheet"):
             if (value := getattr(self, name)) is not None:
                 flags += [f"--{name.replace('_', '-')}", str(value)]
@@ -51,5 +51,5 @@ class ReadOptions:
         return (
             list(MISSING_SPELLINGS)
             if self.na is None
-            else ["", *([self.na] if isinstance(self.na, str) else self.na)]
+            else ["", *([self.na] if isinstance(self.na, str) else map(str, self.na))]
         )

@@ -12,7 +12,7 @@ import pyarrow as pa
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
 from colsieve.files.access import refuse_overwrite, replacing
-from colsieve.files.base import FileTable
+from colsieve.files.base import FileTable, in_words
 from colsieve.files.inputs import STANDARD, UnreadableError
 from colsieve.files.text.writer import write_text
 from colsieve.tables.base import Table
@@ -59,7 +59,7 @@ def write_columns(table: Table, columns: Integers, out: str | os.PathLike[str]) 
                 _write_typed(table.output_schema(columns), table.batches(columns), draft, suffix)
         except UnreadableError:
             raise
-        except (ColsieveError, pa.ArrowException) as error:
+        except (ColsieveError, pa.ArrowException, OverflowError) as error:
             raise ColsieveError(f"Cannot write {path}: {str(error).removesuffix('.')}.") from None
 
 
@@ -81,7 +81,7 @@ def _write_typed(
     if suffix == ".xlsx":
         from colsieve.files.excel import write_excel
 
-        write_excel(schema, batches, path)
+        write_excel(schema.names, (in_words(batch) for batch in batches), path)
         return
     writer: Any
     if suffix in (".parquet", ".pq"):
@@ -101,8 +101,12 @@ def _write_typed(
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
-    group, size = [], 0
+    group: list[pa.RecordBatch] = []
+    size = 0
     for batch in batches:
+        if group and any(map(_could_overflow, group[-1].columns, batch.columns)):
+            yield group
+            group, size = [], 0
         group.append(batch)
         size += batch.nbytes
         if size >= _ROW_GROUP_BYTES:
@@ -110,6 +114,12 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBat
             group, size = [], 0
     if group:
         yield group
+
+
+def _could_overflow(before: pa.Array, after: pa.Array) -> bool:
+    """A row group has one set of labels, which its index type must be able to number."""
+    is_narrow = pa.types.is_dictionary(before.type) and before.type.bit_width < 32
+    return bool(is_narrow and not before.dictionary.equals(after.dictionary))
 
 
 class _GrowingLabels:

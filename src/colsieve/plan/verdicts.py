@@ -49,7 +49,8 @@ class Verdict:
         A plain sentence, which holds no cell of the table.
     role : {"feature", "keep", "rescued", "group", "ignore", "target"}
     numeric : bool or None
-        Whether it held numbers or booleans. None if it is no feature.
+        Whether it held numbers or booleans. None if it is no feature, or if it is in a large text
+        file and held numbers as far as it had to be read.
     """
 
     name: Hashable
@@ -73,6 +74,7 @@ class Rulings:
     def __init__(self, names: Sequence[Hashable], rows: int, roles: Array) -> None:
         self._names, self._rows, self.roles = names, rows, roles
         self.numeric = np.zeros(len(names), np.bool_)
+        self.may_prove_text = np.zeros(len(names), np.bool_)
         self._drops: list[tuple[Rule, Drops]] = []
         self._rescued: dict[int, str] = {}
         self.notes: list[Note] = []
@@ -118,7 +120,7 @@ class Rulings:
                     f"it was rescued, since it predicts the target: {evidence}",
                     "rescued",
                 )
-            numeric = numeric if role < Role.IGNORE else None
+            numeric = numeric if role < Role.IGNORE and not self.may_prove_text[column] else None
             yield dropped.get(column) or Verdict(
                 name, False, None, None, None, None, reason, label, numeric
             )

@@ -47,14 +47,16 @@ def report(data: Any, plan: Plan, path: str | os.PathLike[str], *, values: bool 
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     content = page_content(data, plan, source, values)
-    page = templates.get_template("report.html").render(chart_library=_plotly(), **content)
+    page = templates.get_template("report.html").render(**content)
+    # Spliced in as bytes: its five megabytes would be most of the time that rendering takes.
+    above, below = page.encode(errors="xmlcharrefreplace").split(b"<!-- plotly -->")
     with replacing(Path(path)) as draft:
-        draft.write_bytes(page.encode(errors="xmlcharrefreplace"))
+        draft.write_bytes(b"".join([above, b"<script>", _plotly(), b"</script>", below]))
 
 
-def _plotly() -> str:
+def _plotly() -> bytes:
     """Plotly's script, found without the time that importing its package takes."""
     spec = find_spec("plotly")
     if spec is None or spec.origin is None:
         raise ColsieveError("The report needs the package plotly. Install it.")
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
+    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()

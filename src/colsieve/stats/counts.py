@@ -196,7 +196,9 @@ def _count_tile(
     if covered:
         return bits
     size = summary.distinct
-    bits = make_room(slots, bits, entries, size, count)
+    # Where nearly every value is new, growing once saves counting them again at each doubling.
+    is_diverse = size > TILE and 2 * size > summary.seen
+    bits = make_room(slots, bits, entries, size, max(count, (len(entries) - size) * is_diverse))
     if common[0] != common[0] and _index_small_integers(values, residues, shortcut):
         for number in range(_SMALL):
             if shortcut[number]:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
+
 from colsieve.arrays import Array, Integers, Mask
 from colsieve.blocks.block import Block, CompressedRows, Need
 from colsieve.threads import Threads
@@ -58,6 +60,10 @@ class Table(ABC):
         `RetypedError` while any other is read.
         """
         return None
+
+    def may_prove_text(self, columns: Integers) -> Mask:
+        """Which of these columns are numbers only as far as they have been read."""
+        return np.zeros(len(columns), np.bool_)
 
     def prepare(self, columns: Integers, threads: Threads) -> None:  # noqa: B027
         """These columns will be read to the end."""

@@ -73,7 +73,13 @@ class QueryTable(SpooledTable):
 
     def __init__(self, query: Any) -> None:
         self._query = query
-        super().__init__(query.collect_schema().to_frame().to_arrow().schema, self._run)
+        try:
+            schema = query.collect_schema().to_frame().to_arrow().schema
+        except pa.ArrowInvalid:
+            raise ColsieveError(
+                "This LazyFrame has a type that Arrow lacks, such as Int128. Cast or collect it."
+            ) from None
+        super().__init__(schema, self._run)
 
     def _run(self) -> Iterator[pa.RecordBatch]:
         for frame in self._query.collect_batches():

@@ -26,6 +26,7 @@ from colsieve.wording import count
 CHUNK_BYTES = 8 * 2**20
 _BYTES_PER_COLUMN = 1024  # in a chunk of a wide file, where each column has a cost of its own
 _HEAD_BYTES, _HEAD_LINES = 2**18, 5
+_QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 _UTF_8 = ("utf-8", "utf-8-sig")
 
 
@@ -37,6 +38,7 @@ class Chunk(NamedTuple):
 class TextFile:
     def __init__(self, source: Input, options: ReadOptions) -> None:
         self.source = self._text = source  # the second is always UTF-8
+        self._quotes = options.quotes
         self._may_change_encoding = options.encoding is None
         with self.reading():
             self._use_encoding(options.encoding or _detect(source.read(0, _HEAD_BYTES)))
@@ -76,9 +78,16 @@ class TextFile:
         return chunks or [Chunk(offset, 0)]
 
     def parse(
-        self, chunk: Chunk, positions: Sequence[int], missing: Sequence[str] = ()
+        self,
+        chunk: Chunk,
+        positions: Sequence[int],
+        missing: Sequence[str] = (),
+        blank_lines: bool = False,
     ) -> list[pa.Array]:
-        """These columns as text, with `missing` cells null. Every row's length is checked."""
+        """These columns as text, with `missing` cells null. Every row's length is checked.
+
+        With `blank_lines`, each of those is a row of empty cells.
+        """
         wanted = [self._positions[position] for position in positions]
         with self.reading():
             data = self._text.read(*chunk)
@@ -92,7 +101,9 @@ class TextFile:
                     ),
                     pa.csv.ParseOptions(
                         delimiter=self.dialect.delimiter,
+                        quote_char='"' if self._quotes else False,
                         newlines_in_values=True,
+                        ignore_empty_lines=not (blank_lines and data),
                         invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
                     ),
                     pa.csv.ConvertOptions(
@@ -108,6 +119,9 @@ class TextFile:
                 raise
         batches = table.combine_chunks().to_batches()
         return batches[0].columns if batches else [pa.nulls(0, pa.string())] * len(wanted)
+
+    def count_blank_lines(self, chunk: Chunk) -> int:
+        return len(self.parse(chunk, [0], blank_lines=True)[0]) - len(self.parse(chunk, [0])[0])
 
     def _use_encoding(self, encoding: str) -> None:
         self.encoding = codecs.lookup(encoding).name
@@ -153,9 +167,17 @@ class TextFile:
 
     def _whole_rows(self, data: bytes, offset: int, is_last: bool) -> int:
         """The length of the whole rows with which `data` begins."""
-        if b'"' not in data:
-            return len(data) if is_last else data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
-        end, open_quote = _last_row_end(np.frombuffer(data, np.uint8), ord(self.dialect.delimiter))
+        size = len(data) - (not is_last and data.endswith(b"\r"))  # its LF may be yet to come
+        if not self._quotes or b'"' not in data:
+            return size if is_last else data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, size) + 1
+        cells = np.frombuffer(data, np.uint8, size)
+        end, open_quote, is_stray = _last_row_end(cells, ord(self.dialect.delimiter))
+        if is_stray:
+            raise ColsieveError(
+                f"the quoted cell that opens on line {self._line_at(offset + open_quote):,} has "
+                'text after its closing quote. Write "" for a quote inside a cell, '
+                "or pass --no-quotes"
+            )
         if is_last and open_quote >= 0:
             raise ColsieveError(
                 f"a quote on line {self._line_at(offset + open_quote):,} is never closed. The file "
@@ -177,11 +199,11 @@ class TextFile:
         """Arrow counts rows, not lines, so the fault is found again to name its line."""
         width, delimiter = len(self._positions), self.dialect.delimiter
         lines = io.StringIO(data.decode(), newline="").readlines()
-        for row in rows_of(lines, delimiter):
+        for row in rows_of(lines, delimiter, quotes=self._quotes):
             if len(row.cells) != width and (row.filled or len(row.cells) > 1):
                 line = self._line_at(offset + len("".join(lines[: row.first_line - 1]).encode()))
                 remedy = (
-                    f"Put quotes around any cell that holds {delimiter!r}"
+                    f"Put quotes around any cell that holds {delimiter!r}, or complete the header"
                     if len(row.cells) > width
                     else "The file may be cut off, or the line may not belong to the table"
                 )
@@ -204,19 +226,24 @@ def _detect(data: bytes) -> str:
 
 
 @kernel
-def _last_row_end(data: Array, delimiter: int) -> tuple[int, int]:
-    """The end of the last whole row, and where a quote is left open, or -1.
+def _last_row_end(data: Array, delimiter: int) -> tuple[int, int, bool]:
+    """The end of the last whole row, where a quote is left open or -1, and whether it is stray.
 
     As for Arrow, a quote opens only at the start of a cell, so 5" is ordinary text.
     """
-    end, opened, closed = 0, -1, -2
+    end, opened, closed, inside = 0, -1, -2, False
     for at in range(len(data)):
         byte = data[at]
-        if byte == 34:
-            if opened >= 0:
-                opened, closed = -1, at
-            elif at == end or at == closed + 1 or data[at - 1] == delimiter:
-                opened = at
-        elif (byte == 10 or byte == 13) and opened < 0:
-            end = at + 1
-    return end, opened
+        if inside:
+            inside, closed = byte != _QUOTE, at
+        elif byte in (_LF, _CR):
+            end, opened = at + 1, -1
+        elif byte == delimiter:
+            opened = -1
+        elif byte == _QUOTE and at == closed + 1:
+            inside = True
+        elif opened >= 0 and byte != _SPACE:
+            return end, opened, True
+        elif byte == _QUOTE and (at == end or data[at - 1] == delimiter):
+            inside, opened = True, at
+    return end, opened if inside else -1, False

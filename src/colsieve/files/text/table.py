@@ -20,6 +20,7 @@ from colsieve.files.base import FileTable, TextStyle, match_columns
 from colsieve.files.inputs import Input
 from colsieve.files.options import ReadOptions
 from colsieve.files.text import cell_types
+from colsieve.files.text import file as text_file
 from colsieve.files.text.cell_types import Typed, are_text, arrow_types, conform
 from colsieve.files.text.dialect import describe
 from colsieve.files.text.file import Chunk, TextFile
@@ -104,7 +105,11 @@ class TextTable(FileTable):
 
     def preview(self) -> Table | None:
         first = self._first
-        return None if self._settled.all() or not first.rows else first
+        is_small = sum(piece.chunk.size for piece in self._pieces) <= text_file.CHUNK_BYTES
+        return None if self._settled.all() or is_small or not first.rows else first
+
+    def may_prove_text(self, columns: Integers) -> Mask:
+        return ~are_text(self._traits[columns]) & ~self._settled[columns]
 
     def prepare(self, columns: Integers, threads: Threads) -> None:
         self._threads = threads
@@ -187,10 +192,11 @@ class TextTable(FileTable):
         """Type these columns of a piece, and count its blank rows. Changes nothing."""
         file, places, chunk = self._pieces[piece]
         parsed = np.union1d(columns, [self._fullest])
-        arrays = file.parse(chunk, places[parsed].tolist(), self._missing)
-        blank_rows = 0
-        if len(places) > 1 and cell_types.may_be_blank(arrays[parsed.searchsorted(self._fullest)]):
-            blank = cell_types.is_blank_row(file.parse(chunk, places.tolist()))
+        is_lone = len(places) == 1  # where "" is a missing value, and only a bare line is blank
+        arrays = file.parse(chunk, places[parsed].tolist(), self._missing, blank_lines=not is_lone)
+        blank_rows = file.count_blank_lines(chunk) if is_lone else 0
+        if not is_lone and cell_types.may_be_blank(arrays[parsed.searchsorted(self._fullest)]):
+            blank = cell_types.is_blank_row(file.parse(chunk, places.tolist(), blank_lines=True))
             if blank_rows := blank.true_count:
                 arrays = [array.filter(pc.invert(blank)) for array in arrays]
         wanted = [arrays[place] for place in parsed.searchsorted(columns).tolist()]

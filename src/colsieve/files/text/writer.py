@@ -57,8 +57,10 @@ def _lines(columns: list[pa.Array], style: TextStyle) -> Any:
 
 def _quoted_lines(columns: list[pa.Array], style: TextStyle) -> memoryview:
     delimiter, newline, quote, nothing = text_array([style.delimiter, style.newline, '"', ""])
-    # A lone empty cell is quoted, or its row would be a blank line.
-    special = rf'["\r\n{re.escape(style.delimiter)}]' + ("|^$" if len(columns) == 1 else "")
+    # A lone cell is quoted if its row would read as blank, or as having a delimiter.
+    special = rf'["\r\n{re.escape(style.delimiter)}]' + (
+        r"|^\s*$|[,;|\t]" if len(columns) == 1 else ""
+    )
     length, cells = len(columns[0]), pa.concat_arrays(columns).fill_null(nothing)
     escaped = pc.binary_join_element_wise(
         quote, pc.replace_substring(cells, '"', '""'), quote, nothing
