@@ -167,7 +167,9 @@ def test_unreachable_paths(plan, tmp_path):
         plan.save(tmp_path / "absent" / "plan.json")
 
 
-@pytest.mark.parametrize("path", (Path(__file__).parent / "fixtures" / "plans").glob("*.json"))
+@pytest.mark.parametrize(
+    "path", sorted((Path(__file__).parent / "fixtures" / "plans").glob("*.json"))
+)
 def test_stored_plans_keep_opening_whole(path):
     stored, again = json.loads(path.read_text()), json.loads(cs.Plan.load(path).to_json())
     assert again["rows"] == stored["rows"]

@@ -93,6 +93,18 @@ def test_the_commonest_value_is_itself(value):
     assert json.loads(profile.to_json())["columns"][0]["distinct"] == 1
 
 
+def test_a_mean_lies_among_its_values():
+    [column] = cs.profile(1_700_000_000_123_456 + np.arange(9)[:, None] % 3)
+    assert column.min <= column.mean <= column.max
+
+
+def test_the_widest_gap_may_start_at_zero():
+    frame = pd.DataFrame({n: [None] * n + [1] * (20 - n) for n in (0, 18, 19)})
+    assert cs.profile(frame).sweep(cs.Missing).widest_gap == (0, 0.9)
+    with pytest.raises(cs.ColsieveError, match=r"Pass cs\.profile"):
+        cs.plot.variances(frame)
+
+
 def test_infinities():
     [column] = profile = cs.profile(np.array([[1], [np.inf]]))
     assert (column.mean, column.variance, column.max) == (math.inf,) * 3

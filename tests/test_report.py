@@ -1,5 +1,7 @@
 """What the report's file holds. `browser/` tests what it does."""
 
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +42,40 @@ def test_a_name_cannot_stand_in_for_the_charts_script():
 def test_another_table_is_refused():
     with pytest.raises(cs.ColsieveError, match="this is another table"):
         cs.report(np.eye(3), cs.fit(np.eye(4)), "report.html")
+    with pytest.raises(cs.ColsieveError, match="this is another table"):
+        cs.report(np.eye(3), cs.fit(np.ones((3, 3))), "report.html")
+
+
+def embedded():
+    page = Path("report.html").read_text("utf-8")
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+
+
+def test_a_slider_that_the_profile_cannot_decide_is_left_out(monkeypatch):
+    monkeypatch.setattr("colsieve.profiling.summaries.LEAST_CAP", 5)
+    table = np.arange(200).reshape(-1, 2)
+    cs.report(table, cs.fit(table, [cs.NearZeroVariance(19, 90)]), "report.html")
+    assert "Near-zero variance" not in [slider["title"] for slider in embedded()["sliders"]]
+
+
+def test_sliders_keep_the_plans_settings_and_names():
+    data = pd.DataFrame({"a": [0, 1, 0, 1], pd.Timestamp("2024"): [0, 0, 0, 1]})
+    rules = [cs.Variance(0.3, ddof=1), cs.NearZeroVariance(19, 0)]
+    cs.report(data, cs.fit(data, rules, target=data.columns[1]), "report.html")
+    first, *_, last = embedded()["sliders"]
+    for slider, rule in zip((first, last), rules, strict=True):
+        plan = eval(
+            str(slider["stops"][slider["start"]]).join(slider["call"]), {"cs": cs, "data": data}
+        )
+        assert (plan.rules, plan.verdicts[1].role) == ((rule,), "target")
+    assert "--ddof 1" in first["command"][1]
+    assert embedded()["scatter"]["rows"] == [0]
+
+
+def test_the_command_names_a_folder_as_it_was_given(run):
+    pd.DataFrame({"x": [1, 2], "part": [1, 2]}).to_parquet("parts", partition_cols=["part"])
+    run("scan", "parts", "--report", "report.html")
+    assert embedded()["sliders"][0]["command"][0] == "colsieve scan parts --variance "
 
 
 def test_the_command(run):

@@ -67,6 +67,8 @@ if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 
     def __getattr__(name: str) -> object:
         """Import on first use, so that `import colsieve` loads neither Numba nor Arrow."""
+        if name == "plot":
+            return import_module("colsieve.plot")
         if name not in __all__:
             raise AttributeError(f"module 'colsieve' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"colsieve.{_HOMES.get(name, 'rules')}"), name)

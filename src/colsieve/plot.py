@@ -36,6 +36,7 @@ def variances(
     ax: Axes | None = None,
 ) -> Axes:
     """A histogram of the variances on a log axis, with the zero ones counted apart."""
+    _require(profile, Profile, "cs.profile(table)")
     histogram = variance_histogram(profile, Variance(threshold, scale))
     ax = _axes(ax, histogram.label, "columns", histogram.left_out)
     left, right = histogram.edges[:-1], histogram.edges[1:]
@@ -51,6 +52,7 @@ def variances(
 
 def sweep(result: Sweep, ax: Axes | None = None) -> Axes:
     """How many columns go at each threshold, with the rule's own and the widest gap marked."""
+    _require(result, Sweep, "profile.sweep(rule)")
     ax = _axes(
         ax, f"threshold on the {result.axis.label}", "columns dropped", type(result.rule).__name__
     )
@@ -74,6 +76,7 @@ def near_zero(
     profile: Profile, freq_cut: float = 19, unique_cut: float = 10, ax: Axes | None = None
 ) -> Axes:
     """Frequency ratio against percent unique. Columns above and left of the cuts go."""
+    _require(profile, Profile, "cs.profile(table)")
     scatter = near_zero_scatter(profile, NearZeroVariance(freq_cut, unique_cut))
     ax = _axes(ax, "percent unique", "frequency ratio", scatter.left_out)
     x, y = scatter.percent_unique, scatter.frequency_ratio
@@ -101,6 +104,13 @@ def save_variances(profile: Profile, path: Path) -> None:
     variances(profile, ax=figure.subplots())
     with replacing(path) as draft:
         figure.savefig(draft, format=kind)
+
+
+def _require(given: object, kind: type, source: str) -> None:
+    if not isinstance(given, kind):
+        raise ColsieveError(
+            f"This plots a {kind.__name__}, not a {type(given).__name__}. Pass {source}."
+        )
 
 
 def _name_points(ax: Axes, names: list[Any], x: Any, y: Any) -> None:

@@ -46,6 +46,9 @@ class RuleFlags:
         Literal["minmax", "mean"] | None,
         _rule("--scale", "minmax|mean", "Divide --variance by the range or the mean, squared."),
     ] = None
+    ddof: Annotated[
+        int | None, _rule("--ddof", "N", "For --variance: 1 divides by one fewer, as Spark does.")
+    ] = None
     quasi_constant: Annotated[
         float | None,
         _rule("--quasi-constant", "SHARE", "Drop if one value fills this share of rows: 0.95."),
@@ -110,6 +113,7 @@ class RuleFlags:
             (self.scale, "--scale", "--variance", self.variance is not None),
             (self.freq_cut is not None, "--freq-cut", "--near-zero", self.near_zero),
             (self.unique_cut is not None, "--unique-cut", "--near-zero", self.near_zero),
+            (self.ddof is not None, "--ddof", "--variance", self.variance is not None),
             (self.method, "--method", "--correlated", self.correlated is not None),
             (self.prefer, "--prefer", "--correlated", self.correlated is not None),
             (self.prefer == "target", "--prefer target", "--target", self.target is not None),
@@ -123,7 +127,7 @@ class RuleFlags:
         if self.missing is not None:
             rules.append(cs.Missing(self.missing))
         if self.variance is not None:
-            rules.append(cs.Variance(self.variance, self.scale))
+            rules.append(cs.Variance(self.variance, self.scale, self.ddof or 0))
         if self.quasi_constant is not None:
             rules.append(cs.QuasiConstant(self.quasi_constant))
         if self.near_zero:

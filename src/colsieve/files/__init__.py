@@ -55,7 +55,7 @@ def open_files(*paths: FilePath, **options: Any) -> FileTable:
     """
     reading = ReadOptions(**options)
     table = _open([Path(path) for path in paths], reading)
-    table.options = reading
+    table.given, table.options = [Path(path) for path in paths], reading
     return table
 
 

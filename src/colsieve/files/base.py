@@ -28,6 +28,7 @@ class TextStyle:
 
 class FileTable(StreamedTable):
     paths: Sequence[Path] = ()  # every file that it reads
+    given: Sequence[Path] = ()  # as the user named them, folders too
     options = ReadOptions()
 
     @abstractmethod

@@ -54,10 +54,13 @@ def variance_histogram(profile: Profile, rule: Variance) -> Histogram:
     )
 
 
-def near_zero_scatter(profile: Profile, rule: NearZeroVariance) -> Scatter:
+def near_zero_scatter(
+    profile: Profile, rule: NearZeroVariance, among: Integers | None = None
+) -> Scatter:
     ratios, summaries = profile.measured["frequency_ratio"], profile.summaries
     positions = np.flatnonzero(ratios > 0)
-    dropped = np.isin(positions, profile.sweep(rule, []).positions_at(rule.freq_cut))
+    positions = positions if among is None else np.intersect1d(positions, among)
+    dropped = np.isin(positions, summaries.dropped_by(rule, positions))
     undrawn = {"at most one value": ratios == 0, f"over {summaries.cap:,} values": summaries.capped}
     left_out = _left_out({what: int(which.sum()) for what, which in undrawn.items()})
     percent = profile.measured["percent_unique"][positions]

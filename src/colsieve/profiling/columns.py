@@ -72,7 +72,10 @@ def measures(summaries: Summaries) -> dict[str, Floats]:
     )
     counted = ~summaries.capped
     with np.errstate(all="ignore"):
-        finite = np.isfinite(extremes["span"])
+        low, high = extremes["low"], extremes["high"]
+        # Values whose very differences overflow leave the mean unknown.
+        mean = np.where(np.isfinite(extremes["span"]), moments["mean"], np.nan)
+        mean = np.where(np.isinf(low) | np.isinf(high), low + high, mean)
         found: dict[str, tuple[Array, Array | bool]] = {
             "missing_share": (1 - summaries.present / rows, True),
             "commonest_share": (counts["first"] / rows, counted),
@@ -82,10 +85,7 @@ def measures(summaries: Summaries) -> dict[str, Floats]:
                 counted,
             ),
             "percent_unique": (100 * counts["distinct"] / rows, True),
-            "mean": (
-                np.where(finite, moments["mean"], extremes["low"] + extremes["high"]),
-                has_numbers,
-            ),
+            "mean": (mean, has_numbers),
             "variance": (variances(moments), has_numbers),
             "scaled_variance": (
                 np.where(varies, variances(moments, 0, extremes["span"]), 0),
@@ -109,6 +109,10 @@ def column_profiles(summaries: Summaries, measured: dict[str, Floats]) -> list[C
         for name, values in measured.items()
         if name in ColumnProfile.__dataclass_fields__
     }
+    # With three more digits, since values near 1e15 may differ only in those.
+    means = np.array([float(f"{mean:.15g}") for mean in measured["mean"].tolist()])
+    means = means.clip(summaries.extremes["low"], summaries.extremes["high"])
+    rounded["mean"] = [mean if mean == mean else None for mean in means.tolist()]
     bands = 1 + np.searchsorted(_BAND_EDGES, measured["variance"], "right")
     bands[~summaries.moments["varies"]] = 0
     ends = summaries.extremes[["low", "low_residue", "high", "high_residue"]].tolist()

@@ -8,10 +8,12 @@ import numpy as np
 
 from colsieve.arrays import Array, Integers, Mask, Records
 from colsieve.blocks.kinds import Kind
-from colsieve.engine.judge import NO_ROWS
+from colsieve.engine.judge import NO_ROWS, apply_rule
 from colsieve.engine.scanner import Scanner
 from colsieve.errors import ColsieveError
 from colsieve.names import NameIndex
+from colsieve.plan.verdicts import Role, Rulings
+from colsieve.rules import Rule
 from colsieve.rules.variance import gather_moments
 from colsieve.stats.base import Statistic
 from colsieve.stats.commonest import Commonest
@@ -21,6 +23,7 @@ from colsieve.stats.extremes import Extremes
 from colsieve.stats.missing import Presence
 from colsieve.stats.moments import Moments
 from colsieve.tables.base import Table
+from colsieve.threads import Threads
 from colsieve.wording import quoted
 
 LEAST_CAP = 100_000
@@ -86,6 +89,12 @@ class Summaries(Table):
         else:
             self._refuse()
         return summaries
+
+    def dropped_by(self, rule: Rule, scope: Integers | None) -> Integers:
+        """The columns, among those in `scope`, that one rule drops."""
+        rulings = Rulings(self.names, self.rows, np.where(self.examined, Role.FEATURE, Role.IGNORE))
+        apply_rule(rule, scope, Recaller(self, Threads(1), takes_notes=False), rulings)
+        return np.flatnonzero(~rulings.support)
 
     def type_names(self) -> list[str]:
         return self.types

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from colsieve.arrays import Floats, Integers
-from colsieve.engine.judge import apply_rule, named_scope
+from colsieve.engine.judge import named_scope
 from colsieve.errors import ColsieveError
 from colsieve.names import NameIndex
 from colsieve.plan.frames import make_frame
-from colsieve.plan.verdicts import Role, Rulings
-from colsieve.profiling.summaries import NeedsDataError, Recaller, Summaries
+from colsieve.profiling.summaries import NeedsDataError, Summaries
 from colsieve.rules import Rule, Variance, in_running_order
 from colsieve.rules.settings import steady
-from colsieve.threads import Threads
 from colsieve.wording import count, number, quoted, series, setting
 
 
@@ -74,7 +72,7 @@ class Sweep:
         summaries: Summaries,
         measured: dict[str, Floats],
         rule: Rule | type[Rule],
-        thresholds: Iterable[float] | None,
+        thresholds: Iterable[float] | float | None,
     ) -> None:
         self.rule = _column_rule(rule)
         self.axis, self._summaries = axis_of(self.rule), summaries
@@ -84,6 +82,7 @@ class Sweep:
         if thresholds is None:
             self.thresholds = list(filter(self._is_decided, self._grid(values)))
         else:
+            thresholds = thresholds if isinstance(thresholds, Iterable) else [thresholds]
             self.thresholds = sorted(
                 getattr(self._at(one), self.axis.setting) for one in thresholds
             )
@@ -91,21 +90,20 @@ class Sweep:
         self.counts = [len(positions) for positions in dropped]
         below, above = [self.positions_at(side) for side in self._sides()]
         self.borderline = self._names(np.setxor1d(below, above))
-        self.widest_gap = self._widest_gap(
-            values[np.setxor1d(dropped[0], dropped[-1])] if dropped else values[:0]
-        )
+        if self.axis.is_log:  # where only these have a place, or for the ratio, any bearing
+            swept = values[np.setxor1d(dropped[0], dropped[-1])] if dropped else values[:0]
+            swept = swept[swept > 0]
+        else:
+            swept = values if self._scope is None else values[self._scope]
+            swept = swept[swept >= swept[swept < self.axis.lowest].max(initial=0)]
+        self.widest_gap = self._widest_gap(swept)
 
     def dropped(self, threshold: float) -> list[Hashable]:
         """The columns that go at any threshold."""
         return self._names(self.positions_at(threshold))
 
     def positions_at(self, threshold: float) -> Integers:
-        summaries = self._summaries
-        roles = np.where(summaries.examined, Role.FEATURE, Role.IGNORE)
-        rulings = Rulings(summaries.names, summaries.rows, roles)
-        recaller = Recaller(summaries, Threads(1), takes_notes=False)
-        apply_rule(self._at(threshold), self._scope, recaller, rulings)
-        return np.flatnonzero(~rulings.support)
+        return self._summaries.dropped_by(self._at(threshold), self._scope)
 
     def to_frame(self, library: str | None = None) -> Any:
         """One row to a threshold. `library` is as for `Plan.to_frame`."""
@@ -168,9 +166,7 @@ class Sweep:
         return [below, steady(min(1, self.threshold + _NEAR_SHARE))]
 
     def _widest_gap(self, values: Floats) -> tuple[float, float] | None:
-        values = np.unique(
-            [steady(value) for value in values[(values > 0) & (values < np.inf)].tolist()]
-        )
+        values = np.unique([steady(value) for value in values[values < np.inf].tolist()])
         if len(values) < 2:
             return None
         widest = int(np.argmax(np.diff(np.log(values) if self.axis.is_log else values)))

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 import colsieve
+from colsieve.arrays import Integers, Mask
 from colsieve.errors import ColsieveError
 from colsieve.files.base import FileTable
 from colsieve.names import NameIndex, locate
@@ -15,7 +17,8 @@ from colsieve.plan import Plan, Verdict
 from colsieve.profiling import ColumnProfile, Profile
 from colsieve.profiling.charts import near_zero_scatter, variance_histogram
 from colsieve.profiling.display import shown_value
-from colsieve.reporting.sliders import slider_rules, sliders
+from colsieve.profiling.summaries import NeedsDataError
+from colsieve.reporting.sliders import may_go, slider_rules, sliders
 from colsieve.rules import RULES
 from colsieve.wording import beside, count, printable
 
@@ -27,24 +30,22 @@ def page_content(
     profile: Profile, plan: Plan, source: FileTable | None, values: bool
 ) -> dict[str, Any]:
     places = locate(plan.names, profile.summaries.names)
-    needed = np.array([verdict.is_feature for verdict in plan], np.bool_)
-    if (
-        profile.rows != plan.rows
-        or (places[needed] < 0).any()
-        or not profile.summaries.examined[places[needed]].all()
-    ):
+    if not _is_of_the_plans_table(profile, plan, places):
         raise ColsieveError(
             f"The plan was fitted on {count(plan.rows, 'row')} of {count(len(plan), 'column')}, "
             "and this is another table. Pass that one; for later data, use `plan.check`."
         )
     by_place = dict(zip(np.flatnonzero(profile.summaries.examined).tolist(), profile, strict=True))
-    columns = [by_place.get(place) for place in places.tolist()]
+    columns = [
+        by_place.get(place) if verdict.role != "ignore" else None
+        for verdict, place in zip(plan, places.tolist(), strict=True)
+    ]
     tally = Counter(verdict.rule for verdict in plan)
     reasons: dict[str, int] = {}
     rules = slider_rules(plan)
     return {
         "version": colsieve.__version__,
-        "source": printable(source.paths[0].name) if source and len(source.paths) == 1 else None,
+        "source": printable(source.given[0].name) if source and len(source.given) == 1 else None,
         "rows": plan.rows,
         "before": len(plan),
         "after": len(plan.kept),
@@ -58,9 +59,28 @@ def page_content(
             "columns": [_row(*pair, reasons, values) for pair in zip(plan, columns, strict=True)],
             "reasons": list(reasons),
             "sliders": sliders(profile, plan, places, source),
-            **_charts(profile, places, rules),
+            **_charts(profile, places, may_go(plan), rules),
         },
     }
+
+
+def _is_of_the_plans_table(profile: Profile, plan: Plan, places: Integers) -> bool:
+    """As far as a profile can tell: the same rows and features, and the same column verdicts."""
+    features = places[np.array([verdict.is_feature for verdict in plan], np.bool_)]
+    if (
+        profile.rows != plan.rows
+        or (features < 0).any()
+        or not profile.summaries.examined[features].all()
+    ):
+        return False
+    rules = [rule for rule in plan.rules if rule.judges_alone]
+    codes = {rule.code for rule in rules}
+    unexplained = places[np.array([verdict.rule in codes for verdict in plan], np.bool_)]
+    with suppress(NeedsDataError):
+        for rule in rules:
+            unexplained = np.setdiff1d(unexplained, profile.summaries.dropped_by(rule, unexplained))
+        return len(unexplained) == 0
+    return True
 
 
 def _row(
@@ -91,15 +111,15 @@ def _row(
         if values:
             row += [
                 shown_value(column.commonest),
-                *map(_figure, (column.mean, column.min, column.max)),
+                *(_figure(one, 17) for one in (column.mean, column.min, column.max)),
             ]
     return row
 
 
-def _figure(value: float | None) -> float | str | None:
+def _figure(value: float | None, digits: int = 7) -> float | str | None:
     if value is None or math.isinf(value):
         return value and ("Infinity" if value > 0 else "-Infinity")
-    return float(f"{value:.7g}")
+    return float(f"{value:.{digits}g}")
 
 
 def _notes(plan: Plan) -> list[dict[str, Any]]:
@@ -138,15 +158,16 @@ def _groups(plan: Plan) -> dict[str, Any]:
     return {"groups": groups, "group_count": len(members)}
 
 
-def _charts(profile: Profile, places: Any, rules: dict[str, Any]) -> dict[str, Any]:
+def _charts(
+    profile: Profile, places: Integers, judged: Mask, rules: dict[str, Any]
+) -> dict[str, Any]:
     variance, near_zero = rules["variance"], rules["near_zero_variance"]
     histogram, scatter = (
         variance_histogram(profile, variance),
-        near_zero_scatter(profile, near_zero),
+        near_zero_scatter(profile, near_zero, places[judged]),
     )
     row_of = np.full(len(profile.summaries.names), -1)
     row_of[places[places >= 0]] = np.flatnonzero(places >= 0)
-    shown = row_of[scatter.positions] >= 0
     return {
         "histogram": {
             "edges": np.log10(histogram.edges).tolist(),
@@ -156,10 +177,10 @@ def _charts(profile: Profile, places: Any, rules: dict[str, Any]) -> dict[str, A
             "leftOut": histogram.left_out,
         },
         "scatter": {
-            "rows": row_of[scatter.positions][shown].tolist(),
-            "x": [_figure(value) for value in scatter.percent_unique[shown].tolist()],
-            "y": [_figure(value) for value in scatter.frequency_ratio[shown].tolist()],
-            "past": scatter.dropped[shown].astype(int).tolist(),
+            "rows": row_of[scatter.positions].tolist(),
+            "x": [_figure(value) for value in scatter.percent_unique.tolist()],
+            "y": [_figure(value) for value in scatter.frequency_ratio.tolist()],
+            "past": scatter.dropped.astype(int).tolist(),
             "cuts": [near_zero.unique_cut, near_zero.freq_cut],
             "leftOut": scatter.left_out,
         },

@@ -4,14 +4,15 @@ The page only looks these up, so no rule is written again in JavaScript.
 """
 
 import shlex
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from colsieve.arrays import Integers
+from colsieve.arrays import Integers, Mask
 from colsieve.files.base import FileTable
-from colsieve.names import portable
+from colsieve.names import NameIndex, portable
 from colsieve.plan import Plan
 from colsieve.profiling import Profile, Sweep
 from colsieve.profiling.summaries import NeedsDataError
@@ -27,17 +28,19 @@ _FLAGS = {
 
 
 def slider_rules(plan: Plan) -> dict[str, Rule]:
-    """The plan's own settings where it has them, less those that the command line lacks."""
+    """The plan's own settings where it has them, for all of the columns."""
     rules: dict[str, Rule] = {
         rule.code: rule
         for rule in (Variance(USUAL_VARIANCE), Missing(), QuasiConstant(), NearZeroVariance())
     }
     for rule in reversed(plan.rules):
-        if isinstance(rule, Variance):
-            rules[rule.code] = Variance(rule.threshold, rule.scale)
-        elif rule.code in rules:
+        if rule.code in rules:
             rules[rule.code] = replace(rule, columns=None)
     return rules
+
+
+def may_go(plan: Plan) -> Mask:
+    return np.array([verdict.role in ("feature", "rescued") for verdict in plan], np.bool_)
 
 
 def sliders(
@@ -47,7 +50,7 @@ def sliders(
     rules.insert(
         1, Variance(USUAL_VARIANCE, None if getattr(rules[0], "scale", None) else "minmax")
     )
-    judged = np.array([verdict.role in ("feature", "rescued") for verdict in plan], np.bool_)
+    judged = may_go(plan)
     found = []
     for rule in rules:
         try:
@@ -58,7 +61,7 @@ def sliders(
 
 
 def _slider(
-    sweep: Sweep, places: Integers, judged: Any, plan: Plan, source: FileTable | None
+    sweep: Sweep, places: Integers, judged: Mask, plan: Plan, source: FileTable | None
 ) -> dict[str, Any]:
     goes = np.array(
         [np.isin(places, sweep.positions_at(stop)) & judged for stop in sweep.thresholds]
@@ -87,11 +90,13 @@ def _named(plan: Plan) -> dict[str, list[Any]]:
 
 def _command(rule: Rule, plan: Plan, source: FileTable | None) -> tuple[str, str]:
     """The text before the threshold and after it. Folders are left out: they are the author's."""
-    names = [path.name for path in source.paths] if source and len(source.paths) < 4 else ["FILE"]
+    names = [path.name or "." for path in source.given] if source else ["FILE"]
     files = [f"./{name}" if name.startswith("-") and name != "-" else name for name in names]
     after = ["--keep-duplicates"]
     if scale := getattr(rule, "scale", None):
         after[:0] = ["--scale", scale]
+    if ddof := getattr(rule, "ddof", 0):
+        after[:0] = ["--ddof", str(ddof)]
     if isinstance(rule, NearZeroVariance):
         after[:0] = ["--unique-cut", str(rule.unique_cut)]
     for role, columns in _named(plan).items():
@@ -103,10 +108,25 @@ def _command(rule: Rule, plan: Plan, source: FileTable | None) -> tuple[str, str
 
 
 def _call(rule: Rule, setting: str, plan: Plan) -> tuple[str, str]:
-    others = {name: value for name, value in vars(rule).items() if name != setting and value}
+    others = {
+        name: value
+        for name, value in vars(rule).items()
+        if name != setting and value != getattr(type(rule)(), name)
+    }
     after = "".join(f", {name}={value!r}" for name, value in others.items()) + ")]"
     for role, columns in _named(plan).items():
         if columns:
-            names = [portable(name) for name in columns]
-            after += f", {role}={names[0] if role == 'target' else names!r}"
+            names = ", ".join(
+                _as_code(name, plan) for name in columns[: 1 if role == "target" else None]
+            )
+            after += f", target={names}" if role == "target" else f", {role}=[{names}]"
     return f"cs.fit(data, rules=[cs.{type(rule).__name__}(", f"{after})"
+
+
+def _as_code(name: Hashable, plan: Plan) -> str:
+    name = portable(name)
+    return (
+        repr(name)
+        if isinstance(name, str | int)
+        else f"data.columns[{NameIndex(plan.names).positions(name)[0]}]"
+    )

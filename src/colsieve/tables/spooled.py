@@ -42,12 +42,12 @@ class SpooledTable(_StoredTable):
 
 
 class ColumnStore(_StoredTable):
-    """A table that is written one whole column at a time."""
+    """A table that is written to disk one whole column at a time."""
 
     PIECE = 2**15
 
     def __init__(self, rows: int, columns: Iterable[pa.Array]) -> None:
-        self._store, self._length, types = Store(), rows, []
+        self._store, self._length, types = Store(on_disk=True), rows, []
         for column, array in enumerate(columns):
             types.append(array.type)
             for piece, start in enumerate(range(0, rows, self.PIECE)):

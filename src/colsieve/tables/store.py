@@ -47,9 +47,9 @@ class ScratchFile:
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, on_disk: bool = False) -> None:
         self._items: dict[Hashable, pa.Array | tuple[int, int]] = {}
-        self._room = MEMORY_BUDGET
+        self._room = 0 if on_disk else MEMORY_BUDGET
         self._disk = ScratchFile()
 
     def __contains__(self, key: Hashable) -> bool:

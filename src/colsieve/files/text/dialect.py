@@ -66,8 +66,14 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
         mark: _evenness(list(islice(rows_of(bare, mark), SAMPLE_ROWS))) for mark in candidates
     }
     delimiter = chosen or max(filter(scores.get, scores), key=scores.__getitem__, default=",")
-    rows = list(islice(rows_of(lines, delimiter, skipped, options.quotes), SAMPLE_ROWS))
-    header = find_header(rows, options)
+
+    def read(mark: str) -> tuple[str, list[Row], Header]:
+        rows = list(islice(rows_of(lines, mark, skipped, options.quotes), SAMPLE_ROWS))
+        return mark, rows, find_header(rows, options)
+
+    delimiter, rows, header = read(delimiter)
+    if len(header.names) == 1 and not chosen:  # so the mark that was found is part of the cells
+        delimiter, rows, header = read(",")
     body = [row for row in rows if row.first_line > header.lines_before_data]
     ending = lines[max(0, header.lines_before_data - 1)]
     newline = ending[len(ending.rstrip("\r\n")) :] or "\n"

@@ -18,6 +18,7 @@ from colsieve.wording import count, quoted
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _INTEGER = re.compile(r"[-+]?\d+")
+_YEAR = re.compile(r"(19|20)\d\d")
 _MOST_TITLES = 30
 
 
@@ -79,44 +80,41 @@ def usual_width(rows: list[Row]) -> tuple[int, int]:
 
 def _count_titles(rows: list[Row], options: ReadOptions) -> int:
     width, _ = usual_width([row for row in rows if len(row.cells) > 1])
-    if not width:
+    place = _first_full_row(rows, width, options) if width else 0
+    if place == 0:
         return 0
-    reach = median_high(row.reach for row in rows if len(row.cells) == width)
-
-    def may_be_title(row: Row) -> bool:
-        if len(row.cells) != width or not options.header:
-            return len(row.cells) != width
-        return row.reach < reach or 2 * len(row.filled) < reach
-
-    above_names = next((n for n, row in enumerate(rows[:_MOST_TITLES]) if not may_be_title(row)), 0)
-    if above_names == 0:
-        return 0
-    titles, names, body = rows[:above_names], rows[above_names], rows[above_names + 1 :]
+    titles, names, body = rows[:place], rows[place], rows[place + 1 :]
     are_bare = width > 2 and all(len(title.cells) == 1 for title in titles)
     set_apart = any(
-        below.first_line > above.last_line + 1 for above, below in pairwise(rows[: above_names + 1])
+        low.first_line > high.last_line + 1 for high, low in pairwise(rows[: place + 1])
     )
+    are_sparse = all(2 * len(title.filled) <= width for title in titles)
+    numbers = [cell for cell in names.filled if NUMBER.fullmatch(cell)]
     if not options.header:
-        return above_names if are_bare or set_apart else 0
-    if not _may_be_names(names):
+        return place if are_bare or set_apart else 0
+    if are_bare or (set_apart and _are_labels(numbers) and (are_sparse or not numbers)):
+        return place
+    if numbers and not (
+        len(numbers) < len(names.filled)
+        and all(map(_YEAR.fullmatch, numbers))
+        and _are_labels(numbers)
+    ):
         return 0
+
+    body = [row for row in body if len(row.cells) == width]
     columns = [
         (
             name.strip(),
-            [
-                cell
-                for row in body
-                if len(row.cells) == width and (cell := row.cells[n].strip()) not in options.missing
-            ],
+            [cell for row in body if (cell := row.cells[n].strip()) not in options.missing],
         )
         for n, name in enumerate(names.cells[:_MOST_TITLES])
     ]
-    are_sparse = all(2 * len(title.filled) <= width for title in titles)
-    if are_bare or set_apart or _words_over_numbers(columns, options):
-        return above_names
+    has_contrast, is_padded = _words_over_numbers(columns, options), len(titles[0].cells) == width
+    if (are_sparse or not is_padded) and has_contrast:
+        return place
     if are_sparse and width > 2 and _unlike_what_follows(columns):
-        return above_names
-    if are_sparse and width > 2 and len(titles[0].cells) == width:
+        return place
+    if is_padded and width > 2 and (are_sparse or has_contrast):
         raise ColsieveError(
             f"line {titles[0].first_line} may be a title, or a header with empty names. Pass "
             f"--skip-rows {names.first_line - 1} if it is a title, and otherwise --skip-rows 0"
@@ -124,12 +122,14 @@ def _count_titles(rows: list[Row], options: ReadOptions) -> int:
     return 0
 
 
-def _may_be_names(row: Row) -> bool:
-    """Words, among which any numbers count up, as years do."""
-    numbers = [cell for cell in row.filled if NUMBER.fullmatch(cell)]
-    if len(numbers) in (1, len(row.filled)) or not _are_labels(numbers):
-        return False
-    return all(int(after) - int(before) == 1 for before, after in pairwise(numbers))
+def _first_full_row(rows: list[Row], width: int, options: ReadOptions) -> int:
+    """The first that reaches as far to the right as the table does, or 0."""
+    top, wide = rows[:_MOST_TITLES], [row for row in rows if len(row.cells) == width]
+    unbroken = [row.reach for row in wide[:_MOST_TITLES] if len(row.filled) == row.reach]
+    reach = max([median_high(row.reach for row in wide), *unbroken]) * options.header
+    return next(
+        (n for n, row in enumerate(top) if len(row.cells) == width and row.reach >= reach), 0
+    )
 
 
 def _words_over_numbers(columns: list[tuple[str, list[str]]], options: ReadOptions) -> bool:

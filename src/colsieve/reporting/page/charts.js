@@ -9,7 +9,7 @@ const asLabel = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").
 
 function axis(title, settings) {
   const line = colour("line");
-  const decades = settings?.type === "log" ? { exponentformat: "power", minorloglabels: "complete" } : {};
+  const decades = settings?.type === "log" ? { exponentformat: "power" } : {};
   return { title: { text: title, standoff: 8 }, gridcolor: line, linecolor: line, zeroline: false,
     fixedrange: true, automargin: true, ...decades, ...settings };
 }
@@ -61,7 +61,7 @@ function drawScatter({ rows, x, y, past, cuts }) {
       marker: { color: colour(name), symbol: isPast ? "triangle-up" : "circle", size: 7, opacity: 0.7 } };
   });
   draw("scatter", traces, { xaxis: axis("percent unique", { type: "log", dtick: 1 }),
-    yaxis: axis("frequency ratio", { type: "log", dtick: 1 }), shapes: [cut("x", cuts[0]), cut("y", cuts[1])] });
+    yaxis: axis("frequency ratio", { type: "log", dtick: 1 }), shapes: [...(cuts[0] ? [cut("x", cuts[0])] : []), cut("y", cuts[1])] });
 }
 
 function drawSweep({ stops, counts, isLog, gap, label }, stop) {

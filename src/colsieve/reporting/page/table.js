@@ -24,7 +24,7 @@ const whole = (value) => value.toLocaleString("en");
 function figure(value, digits = 3) {
   const size = Math.abs(value);
   if (size === Infinity) return value > 0 ? "∞" : "-∞";
-  if (size >= 1e9 || (size > 0 && size < 1e-4)) return value.toExponential(1);
+  if (size >= 10 ** (3 * digits) || (size > 0 && size < 1e-4)) return value.toExponential(digits - 2);
   return size >= 10 ** digits ? whole(Math.round(value)) : String(+value.toPrecision(digits));
 }
 

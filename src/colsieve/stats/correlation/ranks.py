@@ -18,7 +18,7 @@ from colsieve.stats.moments import Moments
 from colsieve.tables import store
 from colsieve.tables.spooled import ColumnStore
 
-_RANKED_AT_ONCE = 2**22  # cells
+_RANKED_AT_ONCE = 2**21  # cells
 _SORT_COST = 20  # in reads of a cell
 
 
