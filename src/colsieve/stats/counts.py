@@ -238,7 +238,8 @@ def _count(
     starts: Integers,
     summaries: Records,
 ) -> Records:
-    rows, max_distinct = bounds[0], bounds[1]
+    rows, max_distinct, min_first, _ = bounds
+    patience = 0.5 if min_first else 2.0  # only that proof can succeed while values are many
     slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, known.dtype)
     shortcut = np.empty(_SMALL + 1 + TILE, np.int32)
     unfinished, used = np.empty(0, known.dtype), 0
@@ -261,7 +262,7 @@ def _count(
             start += len(values)
             # Ranking walks every entry, so it waits for rows in proportion.
             if start >= next_ranking or start == column.length or summary.distinct > max_distinct:
-                next_ranking = start + summary.distinct // 2
+                next_ranking = start + int(patience * summary.distinct)
                 leaders = _rank(entries, summary)
                 summary.settled = _is_settled(summary, bounds)
         if not summary.settled and summary.seen < rows:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from colsieve.arrays import Array, Records
-from colsieve.blocks.tiles import TILE, scramble
+from colsieve.blocks.tiles import scramble
 from colsieve.jit import helper
 
 ENTRY = np.dtype(
@@ -38,7 +38,7 @@ def make_room(slots: Array, bits: int, entries: Records, size: int, more: int) -
     """Grow the table if `more` entries might fill half of it, and return its new `bits`."""
     if 2 * (size + more) <= 1 << bits:
         return bits
-    while 1 << bits < (4 if more <= TILE else 2) * (size + more):
+    while 1 << bits < 4 * (size + more):
         bits += 1
     for slot in range(1 << bits):
         slots[slot] = 0
