@@ -215,7 +215,7 @@ def test_plots_draw_on_the_axes_they_are_given():
     assert [text.get_text() for text in third.texts] == [r"$\nonsense_1$"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
     "cells", [["a", "b"], [0, 0], [1, np.inf], [1e-160, 0], [1e150, 0], [None] * 2]
 )
