@@ -48,6 +48,11 @@ class Block:
     def cells(self) -> int:
         return self.rows * self.width
 
+    @property
+    def row_layouts(self) -> Records:
+        """For `load_row_numbers`: a sparse block has one, and a dense block none."""
+        return self.layouts[:0] if self.row_numbers is None else self.row_numbers.layouts
+
     def between(self, start: int, stop: int) -> "Block":
         """Some of the rows of a dense block."""
         columns = self.columns.copy()

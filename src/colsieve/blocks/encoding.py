@@ -81,10 +81,10 @@ def encode_categories(codes: Source, labels: Sequence[Any] | pa.Array) -> Encode
             coded = labels.dictionary_encode()
             values = Values.of_text(coded.dictionary)
             places: Array = np.from_dlpack(coded.indices)
-            return Encoded(codes, Values(values.pairs[places], values.text))
+            return Encoded(codes, Values.coded_as(values, values.pairs[places]))
         labels = _as_objects(labels)
     order, values = encode_objects(labels)
-    return Encoded(codes, Values(values.pairs[order], values.text, values.objects))
+    return Encoded(codes, Values.coded_as(values, values.pairs[order]))
 
 
 def share_codes(columns: Sequence[Encoded]) -> tuple[list[Source], Values | None]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import carray
 
-from colsieve.arrays import Floats, Record
+from colsieve.arrays import Floats, Record, Records
 from colsieve.blocks.sources import Storage, address_of
 from colsieve.jit import bits_of, helper, peek, pointer_to, prefetch
 
@@ -51,6 +51,18 @@ def load(
             plain = False
     residues = home + (_ZEROS if plain else _RESIDUES)
     return _floats(values, count), _floats(residues, count), plain
+
+
+@helper
+def load_row_numbers(
+    row_layouts: Records, column: Record, start: int, count: int, scratch: Floats
+) -> Floats:
+    """The row in which each cell of a tile lies, which in a sparse column is stored beside it."""
+    if len(row_layouts):
+        return load(row_layouts[0], column.index, start, count, scratch)[0]
+    for place in range(count):
+        scratch[place] = start + place
+    return scratch[:count]
 
 
 @helper

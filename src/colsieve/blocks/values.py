@@ -33,6 +33,11 @@ class Values:
         pairs[:, 0] = np.arange(len(text))
         return cls(pairs, text.cast(pa.large_binary()))
 
+    @classmethod
+    def coded_as(cls, labels: "Values | None", pairs: Floats) -> "Values":
+        """Other pairs, whose codes stand for the same labels, if there are any."""
+        return cls(pairs) if labels is None else cls(pairs, labels.text, labels.objects)
+
     def as_numbers(self) -> "Values":
         """With exact numbers, such as decimals, rounded to the 31 digits that a pair holds."""
         if not self.objects:

@@ -78,10 +78,8 @@ def apply_rule(rule: Rule, scope: Integers | None, scanner: Scanner, rulings: Ru
 
 
 def _run(scanner: Scanner, scopes: Scopes, roles: Array, rescue: bool) -> Rulings:
-    rulings, features = (
-        Rulings(scanner.names, scanner.rows, roles),
-        np.flatnonzero(roles < Role.IGNORE),
-    )
+    rulings = Rulings(scanner.names, scanner.rows, roles)
+    features = np.flatnonzero(roles < Role.IGNORE)
     for rule, scope in scopes:
         if rule.judges_alone:
             apply_rule(rule, scope, scanner, rulings)

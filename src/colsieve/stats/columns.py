@@ -1,7 +1,6 @@
 """Whole columns as NumPy arrays, for work that needs every row of one at once."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +42,7 @@ def each_column(
 def values_of(block: Block) -> Values:
     """A dense block's cells, one column after another."""
     pairs = np.ascontiguousarray(_unpack(block, slice(None)).T)
-    return Values(pairs) if block.values is None else replace(block.values, pairs=pairs)
+    return Values.coded_as(block.values, pairs)
 
 
 def codes_of(keys: Array) -> Integers:

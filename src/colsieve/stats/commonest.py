@@ -1,6 +1,6 @@
 """Value counts that also say what the commonest value is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Commonest(ValueCounts):
             & (counts["first"] > counts["second"])
         )
         pairs = np.column_stack([counts["value"][known], counts["residue"][known]])
-        values = Values(pairs) if state.labels is None else replace(state.labels, pairs=pairs)
+        values = Values.coded_as(state.labels, pairs)
         summaries["commonest"][known] = np.fromiter(decode(values), object, len(pairs))
         return summaries
 

@@ -1,7 +1,7 @@
 """Exact counts of a column's values."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ class Tally(NamedTuple):
 
     def values(self) -> Values:
         pairs = np.column_stack([self.entries["value"], self.entries["residue"]])
-        return Values(pairs) if self.labels is None else replace(self.labels, pairs=pairs)
+        return Values.coded_as(self.labels, pairs)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from colsieve.arrays import Floats, Integers, Records
 from colsieve.blocks.block import Need
-from colsieve.blocks.tiles import TILE, load
+from colsieve.blocks.tiles import TILE, load, load_row_numbers
 from colsieve.jit import kernel
 from colsieve.stats.base import down_columns
 from colsieve.stats.columns import codes_of, each_column
@@ -30,8 +30,7 @@ def count_varying_groups(evidence: Evidence, columns: Integers, groups: Integers
     sizes, found = np.bincount(groups), [np.empty(0, np.int64)]
     for block in evidence.whole_columns(columns, Need.IDENTITY):
         found.append(np.zeros(block.width, np.int64))
-        numbers, sparse = (block.row_numbers or block).layouts, block.row_numbers is not None
-        down_columns(_count, block, evidence.threads, numbers, sparse, groups, sizes, found[-1])
+        down_columns(_count, block, evidence.threads, block.row_layouts, groups, sizes, found[-1])
     return np.concatenate(found)
 
 
@@ -42,24 +41,21 @@ def _count(
     columns: Records,
     scratch: Floats,
     row_layouts: Records,
-    sparse: bool,
     groups: Integers,
     sizes: Integers,
     varying: Integers,
 ) -> None:
     states, touched = np.zeros(len(sizes), _GROUP), np.empty(len(sizes), np.int64)
-    row_scratch = np.zeros(len(scratch))
+    sparse, row_scratch = len(row_layouts) > 0, np.zeros(len(scratch))
     for job in claim(queue):
         column = columns[job]
         start = found = met = 0
         while start < column.length and found < len(sizes):
             count = min(TILE, column.length - start)
             values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
-            numbers = values
-            if sparse:
-                numbers, _, _ = load(row_layouts[0], column.index, start, count, row_scratch)
+            numbers = load_row_numbers(row_layouts, column, start, count, row_scratch)
             for place in range(count):
-                group = groups[int(numbers[place]) if sparse else start + place]
+                group = groups[int(numbers[place])]
                 state, value, residue = states[group], values[place], residues[place]
                 if state.job != job + 1:
                     state.job, state.value, state.stored, state.varies = job + 1, np.nan, 0, False

@@ -9,7 +9,7 @@ import numpy as np
 
 from colsieve.arrays import Array, Floats, Integers, Records
 from colsieve.blocks.block import Block, Need
-from colsieve.blocks.tiles import TILE, load
+from colsieve.blocks.tiles import TILE, load, load_row_numbers
 from colsieve.jit import helper, kernel
 from colsieve.stats.base import down_columns
 from colsieve.stats.columns import Column, codes_of, each_column
@@ -68,9 +68,7 @@ def _alike(
 def _fingerprints(block: Block, most: int, threads: Threads) -> Integers:
     prints = np.zeros(block.width, np.int64)
     room = min(int(block.columns["length"].max()), most) + TILE
-    numbers = (block.row_numbers or block).layouts
-    sparse = block.row_numbers is not None
-    down_columns(_fingerprint, block, threads, numbers, sparse, block.rows, most, room, prints)
+    down_columns(_fingerprint, block, threads, block.row_layouts, block.rows, most, room, prints)
     return prints
 
 
@@ -90,7 +88,6 @@ def _fingerprint(
     columns: Records,
     scratch: Floats,
     row_layouts: Records,
-    sparse: bool,
     rows: int,
     most: int,
     room: int,
@@ -98,7 +95,7 @@ def _fingerprint(
 ) -> None:
     """Give each row a weight, total the weights of each value's rows, and hash the totals."""
     slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, ENTRY)
-    row_scratch = np.zeros(len(scratch))
+    sparse, row_scratch = len(row_layouts) > 0, np.zeros(len(scratch))
     every_row = 0
     for row in range(rows if sparse else 0):
         every_row += _mix(row + 1)
@@ -108,12 +105,10 @@ def _fingerprint(
         while start < column.length and size <= most:
             count = min(TILE, column.length - start)
             values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
-            numbers = values
-            if sparse:
-                numbers, _, _ = load(row_layouts[0], column.index, start, count, row_scratch)
+            numbers = load_row_numbers(row_layouts, column, start, count, row_scratch)
             bits = make_room(slots, bits, entries, size, count)
             for place in range(count):
-                weight = _mix((int(numbers[place]) if sparse else start + place) + 1)
+                weight = _mix(int(numbers[place]) + 1)
                 stored_weight += weight
                 if values[place] == values[place]:
                     size = add(slots, bits, entries, size, values[place], residues[place], weight)

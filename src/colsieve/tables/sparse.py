@@ -82,6 +82,10 @@ class SparseTable(Table):
         return max(1, int(np.searchsorted(starts, budget, "right")) - 1 - start)
 
     def compressed_rows(self) -> CompressedRows | None:
+        return self._compressed_rows
+
+    @cached_property
+    def _compressed_rows(self) -> CompressedRows | None:
         matrix = self._matrix
         if matrix.format != "csr" or _has_repeats(matrix.indptr, matrix.indices, len(self.names)):
             return None
