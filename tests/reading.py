@@ -2,6 +2,7 @@
 
 from colsieve.engine.judge import judge
 from colsieve.engine.scanner import Scanner
+from colsieve.plan.plan import plan_of
 from colsieve.rules import in_running_order
 from colsieve.tables import as_table
 from colsieve.threads import Threads
@@ -11,7 +12,8 @@ def fit_at(pace, threads, table, rules, keep=(), **options):
     table = as_table(table)
     with Threads(threads, cells_per_thread=1) as pool:
         keep = [table.names[position] for position in keep]
-        return judge(Scanner(table, pool, pace), in_running_order(rules), keep=keep, **options)
+        rules = in_running_order(rules)
+        return plan_of(rules, judge(Scanner(table, pool, pace), rules, keep=keep, **options))
 
 
 def partners(plan):

@@ -12,8 +12,10 @@ import scipy.sparse as sp
 from scipy import stats
 
 import colsieve as cs
+from colsieve.blocks.values import Values
 from colsieve.sklearn import Sieve
 from colsieve.stats.association import Outcome
+from colsieve.stats.histograms import Histogram
 from tests.containers import in_each_container
 
 ROWS = 2000
@@ -89,19 +91,28 @@ def test_notes_do_not_depend_on_container_or_row_order():
     ]
 
 
+def outcome_of(target):
+    def values(numbers):
+        return Values(np.column_stack([numbers, np.zeros(len(numbers))]))
+
+    distinct, times = np.unique(target, return_counts=True)
+    outcome = Outcome(Histogram(values(distinct), times), numeric=True)
+    return outcome, outcome.of_rows(values(target))
+
+
 def test_p_values_are_scipys():
     marked = np.flatnonzero(np.log(PRICES) + 5 * np.random.default_rng(3).normal(size=ROWS) > 0)
     others = np.setdiff1d(np.arange(ROWS), marked)
-    outcome = Outcome(PRICES.round(1), numeric=True)
+    outcome, rows = outcome_of(PRICES.round(1))
     theirs = stats.mannwhitneyu(
         PRICES[marked].round(1), PRICES[others].round(1), use_continuity=False
     )
-    assert outcome.test(outcome.tally(marked), outcome.everyone, 1).p == pytest.approx(
+    assert outcome.test(rows.tally(marked), outcome.everyone, 1).p == pytest.approx(
         2 * theirs.pvalue, abs=0
     )
-    outcome = Outcome(np.arange(40.0) // 30, numeric=True)
+    outcome, rows = outcome_of(np.arange(40.0) // 30)
     theirs = stats.fisher_exact([[1, 5], [29, 5]], "less")
-    ours = outcome.test(outcome.tally(np.arange(29, 35)), outcome.everyone, 1)
+    ours = outcome.test(rows.tally(np.arange(29, 35)), outcome.everyone, 1)
     assert ours.p == pytest.approx(2 * theirs.pvalue)
     assert ours.clause == "hold 5 of the 10 rows of one class"
 

@@ -135,7 +135,7 @@ def test_names_keep_their_type():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("]\n}", "", "not valid JSON.*fit and save the plan again"),
+        ("]\n}", "", "not valid JSON.*make and save the plan again"),
         ('"format": 1', '"format": 2', "plan format 2.*Upgrade colsieve"),
         ('"format": 1', '"version": 1', '"format" is absent'),
         ('"rows": 2', '"rows": "2"', '"rows" cannot be "2"'),

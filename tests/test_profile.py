@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 import colsieve as cs
 from colsieve import plot
-from colsieve.profiling import summaries
+from colsieve.profiling import measuring
 from tests import generate, oracle
 from tests.containers import in_each_container, pandas
 
@@ -139,7 +139,7 @@ def test_a_fit_from_a_profile_reads_nothing(run):
 
 @pytest.mark.parametrize("spell", [float, str])
 def test_past_the_cap_a_count_is_a_bound_and_no_verdict_is_guessed(monkeypatch, spell):
-    monkeypatch.setattr(summaries, "LEAST_CAP", 50)
+    monkeypatch.setattr(measuring, "LEAST_CAP", 50)
     cells = [None, *(spell(min(n, 2000)) for n in range(4999))]
     profile = cs.profile(pd.DataFrame({"x": cells}))
     [column] = profile
@@ -147,7 +147,7 @@ def test_past_the_cap_a_count_is_a_bound_and_no_verdict_is_guessed(monkeypatch, 
     assert column.missing_share == 1 / 5000
     assert "≥502" in str(profile)
     assert cs.fit(profile, [cs.NearZeroVariance(), cs.QuasiConstant(0.9)]).dropped == []
-    with pytest.raises(cs.ColsieveError, match="needs the data: 'x' has more than 501 values"):
+    with pytest.raises(cs.ColsieveError, match=r"needs the data: .* every value of 'x'"):
         cs.fit(profile, [cs.QuasiConstant(0.5)])
     assert profile.sweep(cs.QuasiConstant).thresholds[0] == 0.9
 

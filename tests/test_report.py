@@ -52,7 +52,7 @@ def embedded():
 
 
 def test_a_slider_that_the_profile_cannot_decide_is_left_out(monkeypatch):
-    monkeypatch.setattr("colsieve.profiling.summaries.LEAST_CAP", 5)
+    monkeypatch.setattr("colsieve.profiling.measuring.LEAST_CAP", 5)
     table = np.arange(200).reshape(-1, 2)
     cs.report(table, cs.fit(table, [cs.NearZeroVariance(19, 90)]), "report.html")
     assert "Near-zero variance" not in [slider["title"] for slider in embedded()["sliders"]]

@@ -3,14 +3,17 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+from colsieve.engine.cluster import open_scanner
 from colsieve.engine.judge import judge
 from colsieve.engine.scanner import Scanner
 from colsieve.errors import ColsieveError
 from colsieve.files import open_table
 from colsieve.names import as_names
 from colsieve.plan import Plan
+from colsieve.plan.plan import plan_of
 from colsieve.profiling import Profile
-from colsieve.profiling.summaries import Recaller, Summaries
+from colsieve.profiling.measuring import summarise
+from colsieve.profiling.summaries import Recaller
 from colsieve.rules import Rule, in_running_order
 from colsieve.threads import Threads
 
@@ -31,8 +34,8 @@ def fit(
     ----------
     data : table
         A NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow table,
-        dataset or stream, or the path of a file or a list of them. It is never
-        changed. A `Profile` serves for the rules that judge each column by itself.
+        dataset or stream, a Dask or Spark table, or the path of a file or a list of them. It is
+        never changed. A `Profile` serves for the rules that judge each column by itself.
     rules : list of Rule, optional
         The whole list; they run in a fixed order. By default `Constant()` and `Duplicate()`,
         which lose nothing.
@@ -67,8 +70,9 @@ def fit(
             _refuse_what_needs_data(ordered, rescue)
             scanner: Scanner = Recaller(data.summaries, threads)
         else:
-            scanner = Scanner(open_table(data), threads)
-        return judge(scanner, ordered, target=target, keep=keep, ignore=ignore, rescue=rescue)
+            scanner = open_scanner(open_table(data), threads)
+        rulings = judge(scanner, ordered, target=target, keep=keep, ignore=ignore, rescue=rescue)
+    return plan_of(ordered, rulings)
 
 
 def prune(
@@ -99,7 +103,11 @@ def prune(
 
 
 def profile(
-    data: Any, *, ignore: Iterable[Hashable] | None = None, n_jobs: int | None = None
+    data: Any,
+    *,
+    ignore: Iterable[Hashable] | None = None,
+    max_values: float | None = None,
+    n_jobs: int | None = None,
 ) -> Profile:
     """Measure every column in full, to see the data before choosing thresholds.
 
@@ -109,6 +117,9 @@ def profile(
         Anything that `fit` takes.
     ignore : list of names, optional
         Columns to leave out.
+    max_values : int or math.inf, optional
+        A column with at most this many distinct values keeps the count of each, which makes a sum
+        of profiles exact. By default, two million divided among the columns.
     n_jobs : int, optional
         As for `fit`.
 
@@ -123,7 +134,8 @@ def profile(
     ['rooms']
     """
     with Threads(n_jobs) as threads:
-        return Profile(Summaries(Scanner(open_table(data), threads), as_names(ignore)))
+        scanner = open_scanner(open_table(data), threads)
+        return Profile(scanner.retyping(lambda: summarise(scanner, as_names(ignore), max_values)))
 
 
 def _refuse_what_needs_data(rules: Iterable[Rule], rescue: bool) -> None:

@@ -10,16 +10,14 @@ from colsieve.arrays import Array, Integers
 from colsieve.blocks.kinds import Kind
 from colsieve.engine.leaks import leaking_columns
 from colsieve.engine.scanner import Scanner
-from colsieve.engine.target import is_name, vector_table
+from colsieve.engine.target import is_name
+from colsieve.engine.verdicts import Role, Rulings
 from colsieve.errors import ColsieveError
 from colsieve.names import NameIndex, as_names
 from colsieve.notes import Note
-from colsieve.plan import Plan
-from colsieve.plan.verdicts import Role, Rulings
 from colsieve.rules import Rule
 from colsieve.rules.base import SELECTORS
 from colsieve.stats.evidence import Target
-from colsieve.tables.base import RetypedError
 
 NO_ROWS = (
     "The table has no rows, so there is nothing to judge its columns by. "
@@ -36,8 +34,11 @@ def judge(
     keep: Any = None,
     ignore: Any = None,
     rescue: bool = False,
-) -> Plan:
+) -> Rulings:
     table = scanner.table
+    for rule in rules:
+        if scanner.partitioned and rule.unmerged:
+            raise ColsieveError(f"{rule!r} cannot run on a table in parts: {rule.unmerged}.")
     index = NameIndex(table.names)
     roles = np.full(len(table.names), Role.FEATURE, np.int8)
     for rule in rules:
@@ -54,16 +55,10 @@ def judge(
 
     _prepare(scanner, scopes, roles)
     if target is not None and not is_name(target):
-        vector = scanner.over(vector_table(target, table.rows))
-        scanner = replace(scanner, target=Target(vector, np.zeros(1, np.int64)))
+        scanner = replace(scanner, target=Target(scanner.vector(target), np.zeros(1, np.int64)))
     if table.rows == 0:
         raise ColsieveError(NO_ROWS)
-    try:
-        rulings = _run(scanner, scopes, roles, rescue)
-    except RetypedError:
-        table.prepare(np.arange(len(roles)), scanner.threads)
-        rulings = _run(scanner, scopes, roles, rescue)
-    return Plan(table.rows, rules, table.names, rulings.support, rulings, rulings.notes)
+    return scanner.retyping(lambda: _run(scanner, scopes, roles, rescue))
 
 
 def apply_rule(rule: Rule, scope: Integers | None, scanner: Scanner, rulings: Rulings) -> None:
@@ -119,7 +114,7 @@ def _guard(
     scanner: Scanner, target: Target, rulings: Rulings, features: Integers, rescue: bool
 ) -> None:
     names = scanner.names
-    for column in leaking_columns(scanner, target, features).tolist():
+    for column in leaking_columns(scanner, features).tolist():
         rulings.notes.append(Note("leak", names[column], "equals the target in every row"))
     if len(suspects := rulings.lossy_drops()):
         from colsieve.engine.guard import predictive_columns  # SciPy is slow to import

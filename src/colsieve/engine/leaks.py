@@ -2,17 +2,35 @@
 
 import numpy as np
 
-from colsieve.arrays import Integers
+from colsieve.arrays import Integers, Mask, Records
 from colsieve.blocks.block import Need
 from colsieve.blocks.values import Values, concatenate
+from colsieve.stats.base import record_type
 from colsieve.stats.columns import each_column, values_of
-from colsieve.stats.evidence import Evidence, Target
+from colsieve.stats.evidence import Evidence, Fold, Target, narrow, target_of
 
 _FIRST_ROWS, _GROWTH = 16, 8
 
 
-def leaking_columns(evidence: Evidence, target: Target, columns: Integers) -> Integers:
-    if evidence.sparse and len(columns):  # or a target that begins with zeros would match them all
+def leaking_columns(evidence: Evidence, columns: Integers) -> Integers:
+    return columns[~narrow(evidence, _Differing(), columns)["settled"]] if len(columns) else columns
+
+
+class _Differing(Fold[Mask, Records]):
+    reads_target = True
+
+    def measure(self, part: Evidence, columns: Integers) -> Mask:
+        return ~np.isin(columns, _equal_columns(part, target_of(part), columns))
+
+    def merge(self, one: Mask, other: Mask) -> Mask:
+        return one | other
+
+    def finish(self, state: Mask) -> Records:
+        return state.astype(record_type())
+
+
+def _equal_columns(evidence: Evidence, target: Target, columns: Integers) -> Integers:
+    if evidence.sparse:  # or a target that begins with zeros would match them all
         [labels] = each_column(*target)
         stored = np.diff(evidence.sparse_columns(columns).indptr)
         columns = columns[stored == np.count_nonzero(labels.keys)]

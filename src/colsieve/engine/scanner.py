@@ -1,6 +1,6 @@
 """Reads a table in rounds, each of only the columns that are still unsettled."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -8,13 +8,15 @@ import numpy as np
 
 from colsieve.arrays import Array, Integers, Records
 from colsieve.blocks.block import Block, Need
+from colsieve.engine.target import vector_table
 from colsieve.stats.base import ReadsCompressedRows, Statistic
-from colsieve.stats.evidence import Target
+from colsieve.stats.evidence import Evidence, Fold, Target
 from colsieve.tables import as_table
-from colsieve.tables.base import Table
+from colsieve.tables.base import RetypedError, Table
 from colsieve.threads import Threads
 
 State = TypeVar("State")
+Result = TypeVar("Result")
 
 # Copied columns are scanned in groups, so that a wide table gets tall blocks and a tall one
 # counts only a few columns' values at a time.
@@ -37,6 +39,8 @@ class Pace:
 class Scanner:
     """The `Evidence` for a table that can be read more than once."""
 
+    partitioned = False
+
     table: Table
     threads: Threads
     pace: Pace = Pace()
@@ -55,6 +59,10 @@ class Scanner:
     def sparse(self) -> bool:
         return self.table.sparse
 
+    @property
+    def probes(self) -> Sequence[Evidence]:
+        return ()
+
     def kinds(self, columns: Integers) -> Array:
         return self.table.kinds(columns)
 
@@ -65,9 +73,17 @@ class Scanner:
             return np.empty(0, statistic.summary_type)
         if isinstance(statistic, ReadsCompressedRows) and (rows := self.table.compressed_rows()):
             return statistic.summarise_rows(rows, self.threads).take(columns)
+        if (
+            len(columns) > 1
+            and statistic.values_kept * len(columns) > _CELLS_PER_GROUP
+            and not self.sparse
+        ):
+            return np.concatenate(
+                [self.gather(statistic, half) for half in np.array_split(columns, 2)]
+            )
         in_place = self.table.in_place(columns)
         if statistic.compares_columns or self.sparse or in_place.all():
-            return self._scan(statistic, columns)
+            return self._scan(statistic, columns)[1]
         summaries = np.empty(len(columns), statistic.summary_type)
         copied = np.flatnonzero(~in_place)
         size = _STREAMED_PER_GROUP if self.table.streamed else _COLUMNS_PER_GROUP
@@ -75,8 +91,14 @@ class Scanner:
             size = min(size, max(2, _CELLS_PER_GROUP // self.rows))
         groups = np.split(copied, range(size, len(copied), size))
         for group in filter(len, [np.flatnonzero(in_place), *groups]):
-            summaries[group] = self._scan(statistic, columns[group])
+            summaries[group] = self._scan(statistic, columns[group])[1]
         return summaries
+
+    def scan(self, statistic: Statistic[State], columns: Integers) -> State:
+        return self._scan(statistic, columns)[0]
+
+    def fold(self, fold: Fold[Any, Result], columns: Integers) -> Result:
+        return fold.finish(fold.measure(self, columns))
 
     def dense_blocks(
         self, columns: Integers, need: Need, start: int = 0, stop: int | None = None
@@ -102,6 +124,18 @@ class Scanner:
     def over(self, container: Any) -> "Scanner":
         return replace(self, table=as_table(container))
 
+    def vector(self, target: Any) -> "Scanner":
+        """The same questions, for a target that is not among the columns."""
+        return self.over(vector_table(target, self.rows))
+
+    def retyping(self, work: Callable[[], Result]) -> Result:
+        """Do some work, and start it again if a column of numbers proves to be text."""
+        while True:
+            try:
+                return work()
+            except RetypedError:
+                self.table.prepare(np.arange(len(self.names)), self.threads)
+
     def _next_rows(
         self, statistic: Statistic[Any], columns: Integers, start: int, held: int
     ) -> int:
@@ -114,7 +148,7 @@ class Scanner:
         # Merging takes as long as the state is large, so it is linear only if blocks keep pace.
         return min(rows, max(self.table.affordable_rows(columns, start), _GROWTH * held))
 
-    def _scan(self, statistic: Statistic[State], columns: Integers) -> Records:
+    def _scan(self, statistic: Statistic[State], columns: Integers) -> tuple[State, Records]:
         unsettled = np.arange(len(columns))
         reading = columns
         total: State | None = None
@@ -127,7 +161,7 @@ class Scanner:
             summaries = statistic.summarise(total)
             start += block.rows
             if start == self.rows or summaries["settled"].all():
-                return summaries
+                return total, summaries
             unsettled = np.flatnonzero(~summaries["settled"])
             reading = columns[unsettled]
             held = int(summaries["distinct"][unsettled].max()) if statistic.keeps_values else 0

@@ -1,7 +1,7 @@
 """The result of a fit: its verdicts, how they are shown and stored, and how they are applied."""
 
+from colsieve.engine.verdicts import Verdict
 from colsieve.plan.check import Change, Check
 from colsieve.plan.plan import Plan
-from colsieve.plan.verdicts import Verdict
 
 __all__ = ["Change", "Check", "Plan", "Verdict"]

@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from colsieve.engine.verdicts import Verdict
 from colsieve.notes import NOTE_KINDS, Note
 from colsieve.plan.check import CHANGE_KINDS, Check
-from colsieve.plan.verdicts import Verdict
 from colsieve.rules import RULES
 from colsieve.wording import count, plain_text, printable, quoted, series
 

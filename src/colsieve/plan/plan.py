@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from colsieve.arrays import Integers, Mask
+from colsieve.engine.cluster import open_scanner
+from colsieve.engine.verdicts import Rulings, Verdict
 from colsieve.files import open_table
 from colsieve.files.access import explaining, replacing
 from colsieve.files.output import write_columns
@@ -16,7 +18,7 @@ from colsieve.names import NameIndex, locate, portable
 from colsieve.notes import NOTE_KINDS, Note
 from colsieve.plan import frames, matching, storage
 from colsieve.plan.check import Check
-from colsieve.plan.verdicts import Verdict
+from colsieve.plan.recheck import recheck
 from colsieve.rules import Rule
 from colsieve.threads import Threads
 
@@ -124,14 +126,11 @@ class Plan:
             Dropped columns that no longer meet their rule, kept ones that now would, and
             absent, new and retyped columns. `holds` is false if any verdict has failed.
         """
-        # The one import that points up: a plan runs the engine only here.
-        from colsieve.engine.recheck import recheck
-        from colsieve.engine.scanner import Scanner
-
         table = open_table(data)
+        found = self._locate(table.names)
         with Threads(n_jobs) as threads:
-            scanner = Scanner(table, threads)
-            return recheck(scanner, self.rules, self.verdicts, self._locate(table.names))
+            scanner = open_scanner(table, threads)
+            return scanner.retyping(lambda: recheck(scanner, self.rules, self.verdicts, found))
 
     def columns_of(self, names: Sequence[Hashable]) -> Integers:
         """The positions that `apply` takes from a table with these names, in its order."""
@@ -221,3 +220,7 @@ class Plan:
 
     def _repr_html_(self) -> str:
         return self.summary().html()
+
+
+def plan_of(rules: Sequence[Rule], rulings: Rulings) -> Plan:
+    return Plan(rulings.rows, rules, rulings.names, rulings.support, rulings, rulings.notes)

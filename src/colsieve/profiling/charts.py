@@ -61,7 +61,7 @@ def near_zero_scatter(
     positions = np.flatnonzero(ratios > 0)
     positions = positions if among is None else np.intersect1d(positions, among)
     dropped = np.isin(positions, summaries.dropped_by(rule, positions))
-    undrawn = {"at most one value": ratios == 0, f"over {summaries.cap:,} values": summaries.capped}
+    undrawn = {"at most one value": ratios == 0, "too many values to count": summaries.capped}
     left_out = _left_out({what: int(which.sum()) for what, which in undrawn.items()})
     percent = profile.measured["percent_unique"][positions]
     return Scatter(positions, percent, ratios[positions], dropped, left_out)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from colsieve.arrays import Array, Floats
+from colsieve.arrays import Array, Floats, Record
 from colsieve.blocks.kinds import Kind
+from colsieve.blocks.objects import decode
 from colsieve.profiling.summaries import Summaries
 from colsieve.rules.settings import TIE, steady
 from colsieve.rules.variance import variances
@@ -29,8 +30,8 @@ class ColumnProfile:
     distinct : int
         Of the values that are not missing.
     distinct_is_bound : bool
-        True past `Profile.cap`. Then `distinct` and `percent_unique` are lower bounds, and the
-        commonest value is not known.
+        True past `Profile.cap`, or in a sum of profiles that did not keep this column's values.
+        Then `distinct` and `percent_unique` are lower bounds.
     commonest : object
         None also where two values tie for it.
     commonest_share : float
@@ -78,8 +79,11 @@ def measures(summaries: Summaries) -> dict[str, Floats]:
         mean = np.where(np.isinf(low) | np.isinf(high), low + high, mean)
         found: dict[str, tuple[Array, Array | bool]] = {
             "missing_share": (1 - summaries.present / rows, True),
-            "commonest_share": (counts["first"] / rows, counted),
-            "largest_share": (np.maximum(counts["first"], counts["missing"]) / rows, counted),
+            "commonest_share": (counts["first"] / rows, summaries.first_is_exact),
+            "largest_share": (
+                np.maximum(counts["first"], counts["missing"]) / rows,
+                summaries.first_is_exact,
+            ),
             "frequency_ratio": (
                 np.where(counts["second"], counts["first"] / counts["second"], 0),
                 counted,
@@ -128,7 +132,7 @@ def column_profiles(summaries: Summaries, measured: dict[str, Floats]) -> list[C
                 type=kind,
                 distinct=int(counts["distinct"]),
                 distinct_is_bound=bool(counts["settled"]),
-                commonest=_in_own_type(counts["commonest"], kind),
+                commonest=_in_own_type(_commonest(counts), kind),
                 min=_in_own_type(low, kind, low_residue) if is_numeric else None,
                 max=_in_own_type(high, kind, high_residue) if is_numeric else None,
                 variance_band=BANDS[bands[column]] if is_numeric else None,
@@ -138,9 +142,15 @@ def column_profiles(summaries: Summaries, measured: dict[str, Floats]) -> list[C
     return profiles
 
 
+def _commonest(counts: Record) -> Any:
+    if counts["histogram"] is None or counts["first"] == counts["second"]:
+        return None
+    return next(decode(counts["histogram"].commonest().values))
+
+
 def _in_own_type(value: Any, kind: str, residue: float = 0) -> Any:
     if not isinstance(value, float):
         return value
-    if kind.lower().startswith("bool"):
+    if kind.lower().startswith("bool") and " or " not in kind:
         return bool(value)
     return int(value) + int(residue) if "int" in kind.lower() and value.is_integer() else value

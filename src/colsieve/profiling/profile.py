@@ -2,14 +2,19 @@
 
 import json
 import math
+import os
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import fields
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from colsieve.arrays import Floats
+from colsieve.files.access import explaining, replacing
 from colsieve.names import NameIndex, name_to_json
 from colsieve.plan.frames import make_frame
+from colsieve.profiling import storage
+from colsieve.profiling.adding import add
 from colsieve.profiling.columns import ColumnProfile, column_profiles, measures
 from colsieve.profiling.summaries import Summaries
 from colsieve.profiling.sweep import Sweep
@@ -34,7 +39,8 @@ class Profile:
     """Every statistic of every column. Get one from `colsieve.profile`.
 
     Index it by name for one `ColumnProfile`, or iterate over it for all of them. `colsieve.fit`
-    takes it in place of the table, for the rules that judge each column by itself.
+    takes it in place of the table, for the rules that judge each column by itself. Profiles of
+    the same columns add up: `january + february`, or `sum(months)`.
 
     Attributes
     ----------
@@ -82,6 +88,18 @@ class Profile:
         ]
         return json.dumps({"rows": self.rows, "cap": self.cap, "columns": columns}, indent=2)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all that the profile holds, as JSON. That includes values of the table."""
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(storage.to_json(self.summaries).encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Profile":
+        """Read what `save` wrote."""
+        with explaining("read", Path(path)):
+            text = Path(path).read_bytes()
+        return cls(storage.from_json(text, os.fspath(path)))
+
     def summary(
         self, limit: int | None = SHOWN_COLUMNS, see_all: str = "see profile.to_frame()"
     ) -> "ProfileView":
@@ -93,6 +111,17 @@ class Profile:
     @cached_property
     def _index(self) -> NameIndex:
         return NameIndex([column.name for column in self])
+
+    def __add__(self, other: object) -> "Profile":
+        if not isinstance(other, Profile):
+            return NotImplemented
+        return Profile(add(self.summaries, other.summaries))
+
+    def __radd__(self, other: object) -> "Profile":
+        return self if other == 0 else NotImplemented  # with which `sum` begins
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Profile) and self.to_json() == other.to_json()
 
     def __getitem__(self, name: Hashable) -> ColumnProfile:
         return self.columns[self._index.only(name, "profile", "columns")]

@@ -7,16 +7,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from colsieve.arrays import Array, Integers, Mask, Records
-from colsieve.blocks.kinds import Kind
-from colsieve.engine.judge import NO_ROWS, apply_rule
+from colsieve.engine.judge import apply_rule
 from colsieve.engine.scanner import Scanner
+from colsieve.engine.verdicts import Role, Rulings
 from colsieve.errors import ColsieveError
-from colsieve.names import NameIndex
-from colsieve.plan.verdicts import Role, Rulings
 from colsieve.rules import Rule
-from colsieve.rules.variance import gather_moments
 from colsieve.stats.base import Statistic
-from colsieve.stats.commonest import Commonest
 from colsieve.stats.counts import ValueCounts
 from colsieve.stats.distinct import DistinctFloor
 from colsieve.stats.extremes import Extremes
@@ -26,46 +22,41 @@ from colsieve.tables.base import Table
 from colsieve.threads import Threads
 from colsieve.wording import quoted
 
-LEAST_CAP = 100_000
-
 
 class NeedsDataError(ColsieveError):
     """A profile does not hold what is needed for an exact verdict."""
 
 
+@dataclass(eq=False)
 class Summaries(Table):
-    """A table of which only the statistics remain."""
+    """A table of which only the statistics remain.
+
+    Where a column's counts are `settled` they are bounds: `distinct` and `second` from below, and
+    `first` from above, unless its `histogram` names the commonest value.
+    """
 
     has_cells = False
 
-    def __init__(self, scanner: Scanner, ignore: Sequence[Hashable]) -> None:
-        table = scanner.table
-        self.names, self.row_labels = table.names, [*ignore, *table.row_labels]
-        self.examined = np.ones(len(self.names), np.bool_)
-        self.examined[NameIndex(self.names).find(self.row_labels, "ignore")] = False
-        columns = np.flatnonzero(self.examined)
-        table.prepare(columns, scanner.threads)
-        self.rows = table.rows
-        if self.rows == 0:
-            raise ColsieveError(NO_ROWS)
-        # A tenth of the rows, so that NearZeroVariance and QuasiConstant(0.9) are always decided.
-        self.cap = max(LEAST_CAP, self.rows // 10 + 1)
-        self.types = table.type_names()
-        self._kinds = self._spread(scanner.kinds(columns), columns)
-        numeric = np.flatnonzero(self._kinds != Kind.OTHER)
-        self.moments = self._spread(gather_moments(scanner, numeric, Moments()), numeric)
-        self.extremes = self._spread(scanner.gather(Extremes(), numeric), numeric)
-        self.counts = self._spread(scanner.gather(Commonest(self.rows, self.cap), columns), columns)
-        self.capped: Mask = self.counts["settled"].copy()
-        self.counts["distinct"][self.capped] = self.cap + 1
-        self.present = np.where(
-            self.capped, self.moments["present"], self.rows - self.counts["missing"]
-        )
-        uncounted = np.flatnonzero(self.capped & (self._kinds == Kind.OTHER))
-        self.present[uncounted] = scanner.gather(Presence(), uncounted)["present"]
+    names: Sequence[Hashable]
+    rows: int
+    examined: Mask
+    types: list[str]
+    column_kinds: Array
+    moments: Records
+    extremes: Records
+    counts: Records
+    cap: int  # the most values that were counted in a column
+    max_values: int  # the most whose counts a column's `histogram` holds
+
+    def __post_init__(self) -> None:
+        self.row_labels = [self.names[column] for column in np.flatnonzero(~self.examined).tolist()]
+        self.present = self.rows - self.counts["missing"]
+        self.capped: Mask = self.counts["settled"]
+        named = [histogram is not None for histogram in self.counts["histogram"]]
+        self.first_is_exact: Mask = ~self.capped | np.array(named, np.bool_)
 
     def kinds(self, columns: Integers) -> Array:
-        return self._kinds[columns]
+        return self.column_kinds[columns]
 
     def recall(self, statistic: Statistic[Any], columns: Integers) -> Records:
         if isinstance(statistic, Moments):
@@ -78,14 +69,18 @@ class Summaries(Table):
         elif isinstance(statistic, DistinctFloor):
             summaries["at_least"] = self.counts["distinct"][columns]
         elif isinstance(statistic, ValueCounts):
-            if statistic.max_distinct > self.cap and self.capped[columns].any():
-                name = self.names[columns[self.capped[columns]][0]]
-                raise NeedsDataError(
-                    f"With these settings the rule needs the data: {quoted(name)} has more than "
-                    f"{self.cap:,} values, where a profile stops counting. Fit on the table."
-                )
             for field in summaries.dtype.names or ():
                 summaries[field] = self.counts[field][columns]
+            if self.capped[columns].any():
+                summaries["settled"] &= statistic.proves(summaries)
+                only_first = bool(statistic.min_first) & self.first_is_exact[columns]
+                undecided = columns[self.capped[columns] & ~summaries["settled"] & ~only_first]
+                for column in undecided[:1].tolist():
+                    raise NeedsDataError(
+                        "With these settings the rule needs the data: the profile did not keep "
+                        f"the count of every value of {quoted(self.names[column])}. Fit on the "
+                        "table, or make each profile with `max_values=math.inf`."
+                    )
         else:
             self._refuse()
         return summaries
@@ -98,11 +93,6 @@ class Summaries(Table):
 
     def type_names(self) -> list[str]:
         return self.types
-
-    def _spread(self, records: Records, columns: Integers) -> Records:
-        spread = np.zeros(len(self.names), records.dtype)
-        spread[columns] = records
-        return spread
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise NeedsDataError("A profile holds no rows. Pass the table itself.")

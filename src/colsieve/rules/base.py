@@ -79,6 +79,11 @@ class Rule(ABC):
         return False
 
     @property
+    def unmerged(self) -> str | None:
+        """Why parts of the rows cannot be judged apart, and what to do instead; or None."""
+        return None
+
+    @property
     def protects(self) -> Sequence[Hashable]:
         """Columns that the rule works from, which no rule may then drop."""
         return ()

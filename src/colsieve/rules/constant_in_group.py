@@ -6,7 +6,7 @@ from colsieve.names import NameIndex, as_names
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.settings import refusal
 from colsieve.stats.evidence import Evidence
-from colsieve.stats.groups import count_varying_groups, group_of_each_row
+from colsieve.stats.groups import count_varying_groups
 from colsieve.wording import count, quoted, series
 
 
@@ -46,9 +46,9 @@ class ConstantInGroup(Rule):
         object.__setattr__(self, "by", names)
 
     def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
-        groups = group_of_each_row(evidence, NameIndex(evidence.names).find(self.protects, "by"))
-        total = int(groups.max()) + 1
-        flat = total - count_varying_groups(evidence, columns, groups)
+        by = NameIndex(evidence.names).find(self.protects, "by")
+        total, varying = count_varying_groups(evidence, by, columns)
+        flat = total - varying
         return Drops(columns[flat > 0], [(some, total) for some in flat[flat > 0].tolist()])
 
     def explain(self, fact: Record, rows: int, names: Sequence[Hashable]) -> Finding:

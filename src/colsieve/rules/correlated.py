@@ -5,16 +5,15 @@ from typing import Literal
 import numpy as np
 
 from colsieve.arrays import Floats, Integers, Record, Records
-from colsieve.blocks.block import Need
 from colsieve.blocks.kinds import Kind
 from colsieve.errors import ColsieveError
 from colsieve.rules.base import Drops, Finding, Rule
 from colsieve.rules.settings import TIE, check_choice, check_number, check_whole_number, steady
-from colsieve.stats.columns import each_column, values_of
 from colsieve.stats.correlation.pearson import Pearson
 from colsieve.stats.correlation.ranks import Kendall, Spearman
 from colsieve.stats.correlation.walk import Correlations, total_correlations, walk
 from colsieve.stats.evidence import Evidence, Target
+from colsieve.stats.histograms import Histograms
 from colsieve.stats.moments import Moments
 from colsieve.stats.standardise import are_finite
 from colsieve.wording import beside, quoted, setting
@@ -70,6 +69,15 @@ class Correlated(Rule):
     @property
     def needs_target(self) -> bool:
         return self.prefer == "target"
+
+    @property
+    def unmerged(self) -> str | None:
+        if self.method == "pearson":
+            return None
+        return (
+            "a rank depends on every other row. Use method='pearson', which merges, or fit this "
+            "rule on rows that you have collected in one table"
+        )
 
     def without_target(self) -> Rule:
         return replace(self, prefer="first") if self.needs_target else self
@@ -130,16 +138,14 @@ class Correlated(Rule):
 
 def _with_target(correlations: Correlations, target: Target) -> Floats:
     evidence, column = target
-    if evidence.kinds(column)[0] == Kind.OTHER:
-        [classes] = each_column(evidence, column)
-        keys = classes.dense()
-        if len(np.unique(keys)) > _MOST_CLASSES:
-            raise ColsieveError(
-                f"prefer='target' takes a target of numbers, or of at most {_MOST_CLASSES} "
-                "classes. Convert this one to numbers, or choose another order."
-            )
-        return correlations.with_classes(keys)
-    blocks = evidence.dense_blocks(column, Need.NUMBER)
-    values, residues = np.concatenate([values_of(block).pairs for _, block in blocks]).T
-    origin = values[np.argmax(residues != 0)] if residues.any() else 0  # keeps large ids apart
-    return correlations.with_numbers(np.where(np.isinf(values), np.nan, values - origin + residues))
+    if evidence.kinds(column)[0] != Kind.OTHER:
+        return correlations.with_numbers()
+    [classes] = evidence.gather(
+        Histograms(evidence.rows, _MOST_CLASSES, kept=_MOST_CLASSES), column
+    )
+    if classes["settled"]:
+        raise ColsieveError(
+            f"prefer='target' takes a target of numbers, or of at most {_MOST_CLASSES} "
+            "classes. Convert this one to numbers, or choose another order."
+        )
+    return correlations.with_classes(classes["histogram"].values)

@@ -51,7 +51,9 @@ class Duplicate(Rule):
 
     def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
         preferred = np.concatenate([protected, columns])
-        equals = firsts = _first_of_group(evidence.gather(Equality(), preferred)["group"])
+        found = evidence.gather(Equality(), preferred)
+        alone = -1 - np.arange(len(found))  # a probe's numbers may recur in a later pass
+        equals = firsts = _first_of_group(np.where(found["settled"], alone, found["group"]))
         if self.relabelled:
             unlike, place = np.unique(equals, return_inverse=True)
             firsts = unlike[_first_of_group(recoding_groups(evidence, preferred[unlike]))][place]

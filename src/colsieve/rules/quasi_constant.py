@@ -10,6 +10,7 @@ from colsieve.rules.phrases import rows_hold
 from colsieve.rules.settings import check_number, exactly
 from colsieve.stats.counts import ValueCounts
 from colsieve.stats.evidence import Evidence
+from colsieve.stats.minority import surely_mixed
 from colsieve.wording import setting
 
 
@@ -48,6 +49,7 @@ class QuasiConstant(Rule):
     def judge(self, evidence: Evidence, columns: Integers, protected: Integers) -> Drops:
         rows = evidence.rows
         needed = math.ceil(exactly(self.share) * rows)
+        columns = columns[~surely_mixed(evidence, columns, rows - needed)]
         statistic = ValueCounts(rows, max_distinct=rows - needed + 1, min_first=needed)
         counts = evidence.gather(statistic, columns)
         drop = ~counts["settled"] & (np.maximum(counts["first"], counts["missing"]) >= needed)

@@ -1,7 +1,8 @@
 """A scikit-learn selector for any of colsieve's rules."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
 from dataclasses import fields, replace
 from importlib import import_module
 from typing import Any, Self
@@ -11,16 +12,25 @@ import pyarrow as pa
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from colsieve.api import fit
 from colsieve.arrays import Mask
 from colsieve.errors import ColsieveError
-from colsieve.names import locate
+from colsieve.incremental import Ledger
+from colsieve.names import as_names, locate
+from colsieve.plan import Plan
 from colsieve.rules import Rule, in_running_order
 from colsieve.sklearn.inputs import checked_table
 from colsieve.tables import as_table
+from colsieve.tables.base import Table
+from colsieve.threads import Threads
 from colsieve.wording import series
+
+
+class AfterFitError(ColsieveError, AttributeError):
+    """An AttributeError, so that scikit-learn sees no such method."""
 
 
 class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -44,8 +54,6 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    plan_ : Plan
-        Every column's verdict and reason.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
         Defined when every feature's name is a string.
@@ -79,41 +87,81 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """Judge the columns of `X`. `y` is looked at only if a setting needs it."""
         table = checked_table(X, self)
         validate_data(self, X, skip_check_array=True)
-        if isinstance(self.rules, Iterator):
-            raise ColsieveError("rules can be read only once, so no copy would work. Give a list.")
+        rules = self._checked_rules()
         if self._needs_target() and y is None:
             raise ColsieveError(
                 "With these settings, Sieve requires y to be passed, but the target y is None."
             )
-        self.plan_ = fit(
+        self._fitted: Plan | Ledger = fit(
             table,
-            self.rules,
+            rules,
             target=(list(y) if isinstance(y, tuple) else y) if self._needs_target() else None,
             keep=self.keep,
             ignore=self.ignore,
             rescue=self.rescue,
             n_jobs=self.n_jobs,
         )
-        self._fitted_on_array = isinstance(table.names, range)
+        self._names = table.names
         return self
+
+    @available_if(lambda self: not isinstance(vars(self).get("_fitted"), Plan))  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add a batch of rows. The plan is then that of one `fit` on every batch so far.
+
+        It cannot follow `fit`, which stops reading a column as soon as it can.
+        """
+        if self.rescue:
+            raise ColsieveError(
+                "rescue cannot be fitted in batches: the target guard takes a second pass. "
+                "Leave it out, or use `fit`."
+            )
+        settings = self._checked_rules(), as_names(self.keep), as_names(self.ignore)
+        table, ledger = checked_table(X, self), vars(self).get("_fitted")
+        validate_data(self, X, skip_check_array=True, reset=ledger is None)
+        if ledger is None:
+            ledger, self._names = Ledger(*settings), table.names
+        elif settings != (ledger.rules, ledger.keep, ledger.ignore):
+            raise ColsieveError(
+                "The settings have changed since the first batch. Begin again with a clone."
+            )
+        self._check_names(table)
+        table = copy(table)
+        table.names = self._names
+        with Threads(self.n_jobs) as threads:
+            ledger.add(table, threads)
+        self._fitted = ledger
+        return self
+
+    @property
+    def plan_(self) -> Plan:
+        """Every column's verdict and reason."""
+        check_is_fitted(self)
+        return self._fitted if isinstance(self._fitted, Plan) else self._fitted.plan
 
     def transform(self, X: Any) -> Any:
         """`X` without the dropped columns, its dtypes and index untouched."""
         check_is_fitted(self)
         table = checked_table(X, self)
         validate_data(self, X, skip_check_array=True, reset=False)
-        if self._fitted_on_array and not isinstance(table.names, range):
+        self._check_names(table)
+        if isinstance(self._names, range) and not isinstance(table.names, range):
             table = as_table(np.asarray(X))  # the steps that follow were fitted on arrays too
-        elif not isinstance(table.names, range) and not self._has_fitted_names(table.names):
+        return self._as_configured(table.select(self.get_support(indices=True)))
+
+    def _check_names(self, table: Table) -> None:
+        """scikit-learn checks names only if they are strings."""
+        if isinstance(self._names, range) or isinstance(table.names, range):
+            return
+        if (locate(self._names, table.names) != np.arange(len(table.names))).any():
             raise ColsieveError(
                 "The feature names should match those that were passed during fit, in order. "
                 "Reorder the columns, or use `plan_.apply`, which goes by name."
             )
-        return self._as_configured(table.select(self.get_support(indices=True)))
 
-    def _has_fitted_names(self, names: Sequence[Hashable]) -> bool:
-        """scikit-learn checks names only if they are strings."""
-        return bool((locate(self.plan_.names, names) == np.arange(len(names))).all())
+    def _checked_rules(self) -> tuple[Rule, ...]:
+        if isinstance(self.rules, Iterator):
+            raise ColsieveError("rules can be read only once, so no copy would work. Give a list.")
+        return in_running_order(self.rules)
 
     def _as_configured(self, frame: Any) -> Any:
         """scikit-learn's own conversion for `set_output` goes through one array, and its dtype."""
@@ -166,8 +214,18 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return labelled
 
     def _get_support_mask(self) -> Mask:
-        check_is_fitted(self)
         return self.plan_.support
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "partial_fit":
+            return super().__getattribute__(name)
+        raise AfterFitError(
+            "partial_fit cannot follow fit, which keeps no statistics. Give every batch, the "
+            "first too, to partial_fit of a new Sieve."
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -55,14 +55,35 @@ class VarianceThreshold(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure every feature's variance. `y` is ignored."""
+        self._keep(self._measure(X, reset=True))
+        if not self._get_support_mask().any():
+            lone = " (X contains only one sample)" if checked_table(X, self).rows == 1 else ""
+            raise ColsieveError(
+                f"No feature in X meets the variance threshold {float(self.threshold):.5f}{lone}"
+            )
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add a batch of rows to those already fitted. No feature need meet the threshold yet."""
+        is_first = not hasattr(self, "variances_")
+        moments = self._measure(X, reset=is_first)
+        if not is_first:
+            moments = Moments().merge(self._moments.copy(), moments, np.arange(len(moments)))
+        self._keep(moments)
+        return self
+
+    def _keep(self, moments: Records) -> None:
+        self._moments, self.variances_ = moments, variances(moments)
+
+    def _measure(self, X: Any, reset: bool) -> Records:
         threshold: Any = self.threshold
         if not (isinstance(threshold, Real) and 0 <= float(threshold) < math.inf):
             raise ParameterError(
                 "The 'threshold' parameter of VarianceThreshold must be a float in the range "
                 f"[0.0, inf). Got {threshold!r} instead."
             )
-        validate_data(self, X, skip_check_array=True)
         table = checked_table(X, self)
+        validate_data(self, X, skip_check_array=True, reset=reset)
         columns = np.arange(len(table.names))
         if not (table.rows and len(columns) and (table.kinds(columns) != Kind.OTHER).all()):
             table = as_table(self._as_floats(X))
@@ -70,14 +91,7 @@ class VarianceThreshold(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             moments = gather_moments(Scanner(table, threads), columns, Moments())
         if _may_hold_infinity(moments):
             self._as_floats(X)
-        self.variances_ = variances(moments)
-        self._varies = moments["varies"].copy()
-        if not self._get_support_mask().any():
-            lone = " (X contains only one sample)" if table.rows == 1 else ""
-            raise ColsieveError(
-                f"No feature in X meets the variance threshold {float(threshold):.5f}{lone}"
-            )
-        return self
+        return moments
 
     def _as_floats(self, X: Any) -> Any:
         """scikit-learn's own conversion, for its errors and for its reading of digits in text."""
@@ -92,7 +106,7 @@ class VarianceThreshold(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)
-        return ~Variance(float(self.threshold)).is_low(self.variances_, self._varies)
+        return ~Variance(float(self.threshold)).is_low(self.variances_, self._moments["varies"])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

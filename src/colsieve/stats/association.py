@@ -10,9 +10,12 @@ import numpy as np
 from scipy.special import gammaln, ndtr
 
 from colsieve.arrays import Floats, Integers
-from colsieve.stats.columns import midranks
+from colsieve.blocks.values import Values
+from colsieve.stats.columns import comparable, midranks
+from colsieve.stats.histograms import Histogram
 
 MOST_NUMERIC_CLASSES = 20
+MOST_RANKS = 4096  # neighbours beyond these tie, so that a target need not leave its workers
 _QUANTILES = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
 _FEWEST_FOR_NORMAL = 30
 
@@ -28,8 +31,25 @@ class Tally(NamedTuple):
     def size(self) -> int:
         return int(self.counts.sum())
 
-    def without(self, other: "Tally") -> "Tally":
-        return Tally(*(ours - theirs for ours, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
+    def plus(self, other: "Tally", sign: int = 1) -> "Tally":
+        return Tally(
+            self.counts + sign * other.counts,
+            self.ranks + sign * other.ranks,
+            self.squared_ranks + sign * other.squared_ranks,
+        )
+
+
+class Outcomes(NamedTuple):
+    """The target in each row of one partition."""
+
+    bands: Integers  # `width` where it is missing
+    ranks: Floats
+    width: int
+
+    def tally(self, rows: Integers | slice) -> Tally:
+        ranks = self.ranks[rows]
+        counts = np.bincount(self.bands[rows], minlength=self.width + 1)[:-1]
+        return Tally(counts, float(ranks.sum()), float((ranks * ranks).sum()))
 
 
 class Link(NamedTuple):
@@ -38,31 +58,44 @@ class Link(NamedTuple):
 
 
 class Outcome:
-    """A target, ready to be compared between sets of rows. `keys` order it; NaN is missing."""
+    """A target, ready to be compared between sets of rows.
 
-    def __init__(self, keys: Floats, numeric: bool) -> None:
-        known = ~np.isnan(keys)
-        values, codes, counts = np.unique(keys[known], return_inverse=True, return_counts=True)
+    Its values are put in steps, each of which has one band and one rank.
+    """
+
+    def __init__(self, histogram: Histogram, numeric: bool) -> None:
+        [keys] = comparable(histogram.values)
+        order = np.argsort(keys)
+        values, counts = keys.real[order], histogram.times[order]
+        total, through = int(counts.sum()), np.cumsum(counts)
         self.varies = len(values) > 1
         few_and_whole = len(values) <= MOST_NUMERIC_CLASSES and (values == np.floor(values)).all()
         self._ordered = numeric and len(values) > 2 and not few_and_whole
-        self._mostly_tied = 2 * counts.max(initial=0) > len(codes)
-        ranks = midranks(counts) - (len(codes) + 1) / 2
-        bands = np.arange(len(values))
+        self._mostly_tied = 2 * counts.max(initial=0) > total
+        steps = self._bands = np.arange(len(values))
         if self._ordered:
-            cuts = np.searchsorted(np.cumsum(counts), _QUANTILES * len(codes))
+            cuts = np.searchsorted(through, _QUANTILES * total)
             # A cut that falls within a run of ties goes on both sides of it.
-            cuts = np.union1d(cuts + 1, cuts[counts[cuts] > len(codes) / 100])
-            _, bands = np.unique(np.searchsorted(cuts, bands, "right"), return_inverse=True)
-        self._width = int(bands.max(initial=0)) + 1
-        self._bands, self._ranks = np.full(len(keys), self._width), np.zeros(len(keys))
-        self._bands[known], self._ranks[known] = bands[codes], ranks[codes]
-        self.everyone = self.tally(slice(None))
+            cuts = np.union1d(cuts + 1, cuts[counts[cuts] > total / 100])
+            if len(values) > MOST_RANKS:
+                even = np.searchsorted(through, np.arange(MOST_RANKS) * (total / MOST_RANKS))
+                steps = np.union1d(cuts, even)
+                steps = steps[steps < len(values)]
+            _, self._bands = np.unique(np.searchsorted(cuts, steps, "right"), return_inverse=True)
+        sizes = np.diff(np.append((through - counts)[steps], total))
+        self._floors = Values.coded_as(histogram.values, histogram.values.pairs[order[steps]])
+        self._width = int(self._bands.max(initial=0)) + 1
+        self._ranks = midranks(sizes) - (total + 1) / 2
+        in_bands = np.bincount(self._bands, sizes, self._width).astype(np.int64)
+        self.everyone = Tally(in_bands, 0.0, float(sizes @ self._ranks**2))
 
-    def tally(self, rows: Integers | slice) -> Tally:
-        ranks = self._ranks[rows]
-        counts = np.bincount(self._bands[rows], minlength=self._width + 1)[:-1]
-        return Tally(counts, float(ranks.sum()), float((ranks * ranks).sum()))
+    def of_rows(self, target: Values) -> "Outcomes":
+        floors, cells = comparable(self._floors, target)
+        order = np.argsort(floors)  # labels are coded afresh
+        steps = order[np.searchsorted(floors[order], cells, "right") - 1]
+        known = ~np.isnan(cells.real)
+        bands = np.where(known, self._bands[steps], self._width)
+        return Outcomes(bands, self._ranks[steps] * known, self._width)
 
     def test(self, marked: Tally, among: Tally, level: float) -> Link:
         """A p-value above `level` may be reported as 1."""

@@ -14,6 +14,11 @@ from colsieve.threads import Threads
 State = TypeVar("State")
 Result = TypeVar("Result")
 
+# A pass over a partitioned table takes as many columns as keep one state within the budget. One
+# column cannot be divided, and Spark carries no more than 2 GiB in a cell.
+STATE_BUDGET = 2**28
+MOST_VALUES = 2**25
+
 
 class Statistic(ABC, Generic[State]):
     """Block to state, state plus state, state to summary.
@@ -30,6 +35,16 @@ class Statistic(ABC, Generic[State]):
     def keeps_values(self) -> bool:
         """Whether the state may grow with the rows, which makes every merge cost as much."""
         return False
+
+    @property
+    def values_kept(self) -> int:
+        """The most values of one column that the state holds once every row is read."""
+        return 0
+
+    @property
+    def bytes_per_column(self) -> int:
+        """The most that the state takes for one column, where that is large."""
+        return 0
 
     @abstractmethod
     def measure(self, block: Block, threads: Threads) -> State:

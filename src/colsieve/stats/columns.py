@@ -8,7 +8,7 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Records, integer_array
 from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import TILE, load, new_scratch
-from colsieve.blocks.values import Values
+from colsieve.blocks.values import Values, concatenate
 from colsieve.jit import kernel
 from colsieve.stats.evidence import Evidence
 
@@ -28,15 +28,47 @@ class Column(NamedTuple):
         return keys
 
 
-def each_column(
-    evidence: Evidence, columns: Integers, need: Need = Need.IDENTITY
-) -> Iterator[Column]:
+class Cells(NamedTuple):
+    """One column as it is stored."""
+
+    values: Values
+    row_numbers: Integers | None  # of the values, in a sparse column
+    rows: int
+
+    def at(self, rows: Integers | slice) -> Values:
+        pairs = self.values.pairs
+        if self.row_numbers is not None:
+            pairs = np.zeros((self.rows, 2))
+            pairs[self.row_numbers] = self.values.pairs
+        return Values.coded_as(self.values, pairs[rows])
+
+
+def each_stored(evidence: Evidence, columns: Integers, need: Need) -> Iterator[Cells]:
     for block in evidence.whole_columns(columns, need):
         for place in range(block.width):
             stored = None
             if block.row_numbers is not None:
                 stored = _unpack(block.row_numbers, slice(place, place + 1))[0].astype(np.int64)
-            yield Column(_keys(*_unpack(block, slice(place, place + 1))), stored, block.rows)
+            pairs = _unpack(block, slice(place, place + 1)).T
+            yield Cells(Values.coded_as(block.values, pairs), stored, block.rows)
+
+
+def each_column(
+    evidence: Evidence, columns: Integers, need: Need = Need.IDENTITY
+) -> Iterator[Column]:
+    for values, stored, rows in each_stored(evidence, columns, need):
+        yield Column(keys_of(*values.pairs.T), stored, rows)
+
+
+def comparable(*parts: Values) -> list[Array]:
+    """Numbers that are equal, ordered and NaN, across all the parts, just where their cells are.
+
+    Where there are residues they are complex, which NumPy orders by real part first.
+    """
+    if not any(part.pairs[:, 1].any() for part in parts):
+        return [part.pairs[:, 0] for part in parts]
+    pairs = np.ascontiguousarray(concatenate(parts).pairs).view(np.complex128)[:, 0]
+    return np.split(pairs, np.cumsum([len(part.pairs) for part in parts])[:-1])
 
 
 def values_of(block: Block) -> Values:
@@ -57,7 +89,8 @@ def midranks(counts: Array) -> Floats:
     return np.asarray(np.cumsum(counts) - (counts - 1) / 2)
 
 
-def _keys(values: Floats, residues: Floats) -> Floats:
+def keys_of(values: Floats, residues: Floats) -> Floats:
+    """The keys of a `Column`. May overwrite `values`."""
     present = ~np.isnan(values)
     if not residues.any() or not np.ptp(residues[present] if present.any() else residues[:1]):
         return values

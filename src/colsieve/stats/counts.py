@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from colsieve.arrays import Array, Floats, Integers, Record, Records
+from colsieve.arrays import Array, Floats, Integers, Mask, Record, Records
 from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
 from colsieve.blocks.tiles import TILE, next_tile
@@ -27,13 +27,13 @@ COUNTS = record_type(
     value=np.float64,
     residue=np.float64,
 )
-Bounds = tuple[int, int, int, float]
+Bounds = tuple[int, int, int, float, int]
 _SMALL = 256
 
 
 class Tally(NamedTuple):
     summaries: Records
-    entries: Records  # every value of each column that is neither settled nor fully read
+    entries: Records  # every value of each column that is not settled, while it is wanted
     labels: Values | None
 
     def values(self) -> Values:
@@ -56,10 +56,27 @@ class ValueCounts(Statistic[Tally]):
     max_distinct: int = sys.maxsize
     min_first: int = 0
     min_ratio: float = 0.0
+    kept: int = 0  # a column with no more values than this keeps its entries to the end
 
     @property
     def keeps_values(self) -> bool:
         return self.max_distinct > 1
+
+    @property
+    def values_kept(self) -> int:
+        return min(self.kept, self.rows)
+
+    @property
+    def bytes_per_column(self) -> int:
+        return ENTRY.itemsize * min(self.max_distinct, self.rows)
+
+    def proves(self, summaries: Records) -> Mask:
+        """Which columns are settled by figures that may only be bounds."""
+        return np.asarray(_is_settled(summaries.view(np.recarray), self._bounds))
+
+    @property
+    def _bounds(self) -> Bounds:
+        return self.rows, self.max_distinct, self.min_first, self.min_ratio, self.kept
 
     def measure(self, block: Block, threads: Threads) -> Tally:
         summaries = np.zeros(block.width, COUNTS)
@@ -75,6 +92,9 @@ class ValueCounts(Statistic[Tally]):
         summaries = total.summaries
         for field in ("seen", "missing", "settled"):
             summaries[field][at] += part.summaries[field]
+        summaries["distinct"][at] = np.maximum(
+            summaries["distinct"][at], part.summaries["distinct"]
+        )
         part.entries["column"] = at[part.entries["column"]]
         values = concatenate([total.values(), part.values()])
         known = np.concatenate([total.entries, part.entries])
@@ -92,11 +112,10 @@ class ValueCounts(Statistic[Tally]):
 
     def _count(self, block: Block, threads: Threads, known: Records, summaries: Records) -> Records:
         """Count the block's cells on top of the `known` entries, which are in column order."""
-        bounds = (self.rows, self.max_distinct, self.min_first, self.min_ratio)
         per_column = np.bincount(known["column"], minlength=block.width)
         starts = np.concatenate([[0], np.cumsum(per_column)])
         room = int(per_column.max()) + min(block.rows, self.max_distinct) + TILE
-        found = down_columns(_count, block, threads, bounds, room, known, starts, summaries)
+        found = down_columns(_count, block, threads, self._bounds, room, known, starts, summaries)
         return np.concatenate(found)
 
 
@@ -118,12 +137,12 @@ def _rank(entries: Records, summary: Record) -> tuple[int, int]:
 
 @helper
 def _is_settled(summary: Record, bounds: Bounds) -> bool:
-    rows, max_distinct, min_first, min_ratio = bounds
+    rows, max_distinct, min_first, min_ratio, _ = bounds
     unread = rows - summary.seen
     settled: bool = (
-        summary.distinct > max_distinct
-        or max(summary.first, summary.missing) + unread < min_first
-        or (summary.second > 0 and summary.first + unread < min_ratio * summary.second)
+        (summary.distinct > max_distinct)
+        | ((summary.first + unread < min_first) & (summary.missing + unread < min_first))
+        | ((summary.second > 0) & (summary.first + unread < min_ratio * summary.second))
     )
     return settled
 
@@ -238,7 +257,7 @@ def _count(
     starts: Integers,
     summaries: Records,
 ) -> Records:
-    rows, max_distinct, min_first, _ = bounds
+    rows, max_distinct, min_first, _, kept = bounds
     patience = 0.5 if min_first else 2.0  # only that proof can succeed while values are many
     slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, known.dtype)
     shortcut = np.empty(_SMALL + 1 + TILE, np.int32)
@@ -265,7 +284,7 @@ def _count(
                 next_ranking = start + int(patience * summary.distinct)
                 leaders = _rank(entries, summary)
                 summary.settled = _is_settled(summary, bounds)
-        if not summary.settled and summary.seen < rows:
+        if not summary.settled and (summary.seen < rows or summary.distinct <= kept):
             unfinished = _append(unfinished, used, entries, summary.distinct, job)
             used += summary.distinct
     return unfinished[:used]

@@ -5,6 +5,7 @@ it is built a block at a time.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from colsieve.arrays import Floats, Integers, Mask, Records
 from colsieve.blocks.block import Need
-from colsieve.stats.evidence import Evidence
+from colsieve.stats.evidence import Evidence, Fold
 from colsieve.stats.standardise import standardise
 
 TOLERANCE = 1e-7  # of a column's own length, as in R's `qr`
@@ -27,6 +28,39 @@ class Combination(NamedTuple):
     with_constant: bool
 
 
+@dataclass(frozen=True)
+class Triangle(Fold[Floats, Floats]):
+    """R, of columns standardised by `moments`, up to the last that may be dependent.
+
+    More rows only lengthen what a column has left over, so later columns are not read further.
+    """
+
+    moments: Records
+    narrows: bool = True
+
+    def measure(self, part: Evidence, columns: Integers) -> Floats:
+        triangle, start = np.zeros((len(columns), len(columns)), order="F"), 0
+        while (width := len(triangle)) and start < part.rows:
+            stop = max(4 * start, 2 * width)
+            for _, block in part.dense_blocks(columns[:width], Need.NUMBER, start, stop):
+                cells = standardise(block, self.moments[:width], np.float64, part.threads)
+                triangle = stack(triangle, cells.T)
+            triangle, start = self.narrowed(triangle), stop
+        return triangle
+
+    def merge(self, one: Floats, other: Floats) -> Floats:
+        narrower, wider = sorted([one, other], key=len)
+        width = len(narrower)
+        return self.narrowed(stack(narrower, wider[:width, :width])) if width else narrower
+
+    def narrowed(self, triangle: Floats) -> Floats:
+        doubtful = np.flatnonzero(
+            (abs(np.diagonal(triangle)) <= 2 * TOLERANCE) | (not self.narrows)
+        )
+        width = int(doubtful[-1]) + 1 if len(doubtful) else 0
+        return np.asfortranarray(triangle[:width, :width])
+
+
 def find_combinations(
     evidence: Evidence, columns: Integers, moments: Records, intercept: bool
 ) -> Iterator[Combination]:
@@ -39,7 +73,10 @@ def find_combinations(
     moments["deviation"][moments["deviation"] == 0] = 1
     levels = means / moments["deviation"] * intercept
 
-    triangle = _triangle(evidence, columns, moments)
+    triangle = np.eye(len(columns))
+    for rows in (*evidence.probes, evidence):
+        if width := len(triangle):
+            triangle = rows.fold(Triangle(moments[:width]), columns[:width])
     basis, independent = _basis(triangle)
     dependent = np.flatnonzero(~independent)
     kept = np.flatnonzero(independent)
@@ -92,19 +129,7 @@ def _less(vectors: Floats, basis: Floats) -> Floats:
     return vectors
 
 
-def _triangle(evidence: Evidence, columns: Integers, moments: Records) -> Floats:
-    """R, for the columns up to the last that may be dependent.
-
-    More rows only lengthen what a column has left over, so later columns are not read further.
-    """
-    width, start = len(columns), 0
-    triangle = np.zeros((width, width), order="F")
-    while width and start < evidence.rows:
-        stop = max(4 * start, 2 * width)
-        for _, block in evidence.dense_blocks(columns[:width], Need.NUMBER, start, stop):
-            cells = standardise(block, moments[:width], np.float64, evidence.threads).T
-            triangle, *_ = lapack.dtpqrt(0, min(32, width), triangle, cells, True, True)
-        doubtful = np.flatnonzero(abs(np.diagonal(triangle)) <= 2 * TOLERANCE)
-        width, start = (int(doubtful[-1]) + 1 if len(doubtful) else 0), stop
-        triangle = np.asfortranarray(triangle[:width, :width])
-    return triangle
+def stack(triangle: Floats, rows: Floats) -> Floats:
+    """The R of a triangle above some more rows. Uses up both."""
+    stacked, *_ = lapack.dtpqrt(0, min(32, len(triangle)), triangle, rows, True, True)
+    return np.asarray(stacked)

@@ -18,6 +18,7 @@ from colsieve.stats.evidence import Evidence
 from colsieve.threads import Threads, claim
 
 FLOOR = record_type(at_least=np.int64)
+_LARGEST_SENT = 2**20
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,19 @@ class DistinctFloor(Statistic[tuple[Records, Array]]):
     goal: int
     stops: bool = True
 
+    @property
+    def bytes_per_column(self) -> int:
+        return int(2**self._hash_bits // 8)
+
+    @property
+    def _hash_bits(self) -> int:
+        return max(6, (4 * self.goal).bit_length())
+
     def measure(self, block: Block, threads: Threads) -> tuple[Records, Array]:
         states = np.zeros(block.width, FLOOR)
-        hash_bits = max(6, (4 * self.goal).bit_length())
-        bitmaps = np.zeros((block.width, 2**hash_bits // 64), np.uint64)
+        bitmaps = np.zeros((block.width, self.bytes_per_column // 8), np.uint64)
         bounds = (self.rows, self.goal, self.stops)
-        down_columns(_mark, block, threads, bounds, 64 - hash_bits, bitmaps, states)
+        down_columns(_mark, block, threads, bounds, 64 - self._hash_bits, bitmaps, states)
         return states, bitmaps
 
     def merge(
@@ -62,9 +70,11 @@ class DistinctFloor(Statistic[tuple[Records, Array]]):
 def surely_diverse(evidence: Evidence, columns: Integers, most: int) -> Mask:
     """Which columns the bound shows to have more than `most` values. Others may have, too."""
     diverse = np.zeros(len(columns), np.bool_)
-    if not evidence.sparse:  # a bitmap for each column would outweigh its stored cells
+    floor = DistinctFloor(evidence.rows, most)
+    # A bitmap for each column would outweigh its stored cells, or those of one small partition.
+    if not (evidence.sparse or (evidence.partitioned and floor.bytes_per_column > _LARGEST_SENT)):
         numbers = evidence.kinds(columns) == Kind.NUMBER
-        floors = evidence.gather(DistinctFloor(evidence.rows, most), columns[numbers])
+        floors = evidence.gather(floor, columns[numbers])
         diverse[numbers] = floors["at_least"] > most
     return diverse
 

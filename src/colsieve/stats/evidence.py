@@ -1,12 +1,40 @@
 """What a rule may ask of a table."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
 
 from colsieve.arrays import Array, Integers, Records
 from colsieve.blocks.block import Block, Need
+from colsieve.blocks.kinds import Kind
 from colsieve.stats.base import Statistic
 from colsieve.threads import Threads
+
+State = TypeVar("State")
+Result = TypeVar("Result")
+
+
+class Fold(ABC, Generic[State, Result]):
+    """Work that each partition does by itself. A table in one place is its only partition.
+
+    A fold and its states are pickled, and only the result leaves the workers.
+    """
+
+    reads_target: ClassVar[bool] = False
+
+    @abstractmethod
+    def measure(self, part: "Evidence", columns: Integers) -> State:
+        """The state of one partition, which has at least one row."""
+
+    @abstractmethod
+    def merge(self, one: State, other: State) -> State:
+        """The state of the rows of both, in whichever order. Uses up both states."""
+
+    def finish(self, state: State) -> Result:
+        return state  # type: ignore[return-value]
 
 
 class Evidence(Protocol):
@@ -18,6 +46,14 @@ class Evidence(Protocol):
 
     @property
     def sparse(self) -> bool: ...
+
+    @property
+    def partitioned(self) -> bool:
+        """Whether the rows are elsewhere or gone, so that only `gather` and `fold` serve."""
+
+    @property
+    def probes(self) -> Sequence["Evidence"]:
+        """Growing parts of a partitioned table, which may spare a pass over all of it."""
 
     @property
     def threads(self) -> Threads: ...
@@ -33,6 +69,12 @@ class Evidence(Protocol):
 
     def gather(self, statistic: Statistic[Any], columns: Integers) -> Records:
         """The statistic's summary of each of these columns."""
+
+    def scan(self, statistic: Statistic[State], columns: Integers) -> State:
+        """The statistic's state, of a table that is not partitioned."""
+
+    def fold(self, fold: Fold[Any, Result], columns: Integers) -> Result:
+        """The result of one pass over these columns."""
 
     def dense_blocks(
         self, columns: Integers, need: Need, start: int = 0, stop: int | None = None
@@ -56,3 +98,40 @@ class Target(NamedTuple):
 
     evidence: Evidence
     column: Integers
+
+
+@dataclass(frozen=True)
+class Gathering(Fold[tuple[Any, int], Records]):
+    """A statistic of single columns, as a fold. Its state goes with the number of columns."""
+
+    statistic: Statistic[Any]
+
+    def measure(self, part: Evidence, columns: Integers) -> tuple[Any, int]:
+        return part.scan(self.statistic, columns), len(columns)
+
+    def merge(self, one: tuple[Any, int], other: tuple[Any, int]) -> tuple[Any, int]:
+        return self.statistic.merge(one[0], other[0], np.arange(one[1])), one[1]
+
+    def finish(self, state: tuple[Any, int]) -> Records:
+        return self.statistic.summarise(state[0])
+
+
+def common_kinds(one: Array, other: Array) -> Array:
+    """The `Kind` of each column, given its kinds in two sets of rows."""
+    return np.where((one == Kind.OTHER) | (other == Kind.OTHER), Kind.OTHER, np.maximum(one, other))
+
+
+def target_of(evidence: Evidence) -> Target:
+    """For work that is only asked for where there is a target."""
+    assert evidence.target is not None
+    return evidence.target
+
+
+def narrow(evidence: Evidence, fold: Fold[Any, Records], columns: Integers) -> Records:
+    """A record for each column. One that a probe finds `settled` is read no further."""
+    first, *later = *evidence.probes, evidence
+    summaries = first.fold(fold, columns)
+    for rows in later:
+        if len(unsettled := np.flatnonzero(~summaries["settled"])):
+            summaries[unsettled] = rows.fold(fold, columns[unsettled])
+    return summaries

@@ -1,37 +1,104 @@
 """In how many groups of rows a column has two or more values."""
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 
 from colsieve.arrays import Floats, Integers, Records
-from colsieve.blocks.block import Need
+from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import TILE, load, load_row_numbers
+from colsieve.blocks.values import Values
+from colsieve.errors import TooManyValuesError
 from colsieve.jit import kernel
-from colsieve.stats.base import down_columns
-from colsieve.stats.columns import codes_of, each_column
-from colsieve.stats.evidence import Evidence
-from colsieve.threads import claim
+from colsieve.stats.base import MOST_VALUES, STATE_BUDGET, down_columns
+from colsieve.stats.columns import each_column, each_stored
+from colsieve.stats.evidence import Evidence, Fold
+from colsieve.stats.excerpts import Excerpt, first_rows, number_rows
+from colsieve.threads import Threads, claim
 
 # `job` says which column the record describes, so that none has to be cleared for the next.
 _GROUP = np.dtype(
     [("job", "i8"), ("value", "f8"), ("residue", "f8"), ("stored", "i8"), ("varies", "?")],
     align=True,
 )
+_WITNESS_BYTES = 32
 
 
-def group_of_each_row(evidence: Evidence, by: Integers) -> Integers:
-    groups = np.zeros(evidence.rows, np.int64)
-    for column in each_column(evidence, by):
-        codes = codes_of(column.dense())
-        groups = codes_of(groups * (codes.max() + 1) + codes)
-    return groups
+class Witnesses(NamedTuple):
+    """A table of two rows to a group that varies just where the real one does."""
+
+    by: Excerpt  # one row to a group
+    cells: Excerpt  # the first value found in the group, and the first to differ from it
 
 
-def count_varying_groups(evidence: Evidence, columns: Integers, groups: Integers) -> Integers:
-    sizes, found = np.bincount(groups), [np.empty(0, np.int64)]
-    for block in evidence.whole_columns(columns, Need.IDENTITY):
-        found.append(np.zeros(block.width, np.int64))
-        down_columns(_count, block, evidence.threads, block.row_layouts, groups, sizes, found[-1])
-    return np.concatenate(found)
+@dataclass(frozen=True)
+class Variation(Fold[Witnesses, tuple[int, Integers]]):
+    """The number of groups, and in how many each column varies. The first `by` columns group."""
+
+    by: int
+
+    def measure(self, part: Evidence, columns: Integers) -> Witnesses:
+        by, columns = np.split(columns, [self.by])
+        groups = _group_of_each_row(part, by)
+        firsts = first_rows(groups)
+        labels = [cells.at(firsts) for cells in each_stored(part, by, Need.IDENTITY)]
+        blocks = part.whole_columns(columns, Need.IDENTITY)
+        found = [_witness(block, groups, part.threads) for block in blocks]
+        return Witnesses(
+            Excerpt.beside(labels, len(firsts)), Excerpt.beside(found, 2 * len(firsts))
+        )
+
+    def merge(self, one: Witnesses, other: Witnesses) -> Witnesses:
+        by = one.by.above(other.by)
+        groups = number_rows(by.keys(), by.rows)
+        by = by.take(first_rows(groups))
+        if by.rows > MOST_VALUES:
+            raise TooManyValuesError(f"The rows fall into more than {MOST_VALUES:,} groups")
+        found = _witness(one.cells.above(other.cells).block(), groups.repeat(2), Threads(1))
+        return Witnesses(by, Excerpt(found, 2 * by.rows))
+
+    def finish(self, state: Witnesses) -> tuple[int, Integers]:
+        seconds = state.cells.grid[:, 1::2, 0]
+        return state.by.rows, np.count_nonzero(~np.isnan(seconds), axis=1)
+
+
+def count_varying_groups(
+    evidence: Evidence, by: Integers, columns: Integers
+) -> tuple[int, Integers]:
+    """As `Variation`, within a budget of memory."""
+    if not evidence.partitioned:
+        groups = _group_of_each_row(evidence, by)
+        blocks = evidence.whole_columns(columns, Need.IDENTITY)
+        counts = [_vary(block, groups, evidence.threads, np.empty((0, 0, 2))) for block in blocks]
+        return int(groups.max()) + 1, np.concatenate(counts)
+    total, _ = evidence.fold(Variation(len(by)), by)
+    varying = np.zeros(len(columns), np.int64)
+    size = max(1, STATE_BUDGET // (_WITNESS_BYTES * total))
+    for rows in (*evidence.probes, evidence):
+        unsettled = np.flatnonzero(varying < total)
+        for first in range(0, len(unsettled), size):
+            some = unsettled[first : first + size]
+            _, varying[some] = rows.fold(Variation(len(by)), np.concatenate([by, columns[some]]))
+    return total, varying
+
+
+def _group_of_each_row(evidence: Evidence, by: Integers) -> Integers:
+    return number_rows((column.dense() for column in each_column(evidence, by)), evidence.rows)
+
+
+def _witness(block: Block, groups: Integers, threads: Threads) -> Values:
+    witnesses = np.full((block.width, 2 * (groups.max() + 1), 2), [np.nan, 0.0])
+    if block.width:
+        _vary(block, groups, threads, witnesses)
+    return Values.coded_as(block.values, witnesses.reshape(-1, 2))
+
+
+def _vary(block: Block, groups: Integers, threads: Threads, witnesses: Floats) -> Integers:
+    """Fills in `witnesses` too, unless it is empty."""
+    varying, sizes = np.zeros(block.width, np.int64), np.bincount(groups)
+    down_columns(_count, block, threads, block.row_layouts, groups, sizes, varying, witnesses)
+    return varying
 
 
 @kernel
@@ -44,6 +111,7 @@ def _count(
     groups: Integers,
     sizes: Integers,
     varying: Integers,
+    witnesses: Floats,
 ) -> None:
     states, touched = np.zeros(len(sizes), _GROUP), np.empty(len(sizes), np.int64)
     sparse, row_scratch = len(row_layouts) > 0, np.zeros(len(scratch))
@@ -65,11 +133,22 @@ def _count(
                 if state.value != state.value:
                     state.value, state.residue = value, residue
                 differs = (value == value) & ((value != state.value) | (residue != state.residue))
-                found += differs & ~state.varies
-                state.varies |= differs
+                if differs and not state.varies:
+                    found, state.varies = found + 1, True
+                    if len(witnesses):
+                        witnesses[job, 2 * group + 1, 0] = value
+                        witnesses[job, 2 * group + 1, 1] = residue
             start += count
         for place in range(met if sparse else 0):  # a zero that is not stored is a second value
             state = states[touched[place]]
             has_zero = state.stored < sizes[touched[place]]
             found += has_zero and not state.varies and state.value == state.value
         varying[job] = found
+        for group in range(len(sizes) if len(witnesses) else 0):
+            state, row = states[group], 2 * group
+            is_met = state.job == job + 1
+            if is_met and state.value == state.value:
+                witnesses[job, row, 0], witnesses[job, row, 1] = state.value, state.residue
+                row += 1
+            if sparse and not (is_met and (state.varies or state.stored == sizes[group])):
+                witnesses[job, row, 0] = 0.0

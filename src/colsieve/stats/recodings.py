@@ -3,6 +3,7 @@
 A fingerprint of each division finds the candidates, and comparing them is the proof.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import TILE, load, load_row_numbers
 from colsieve.jit import helper, kernel
 from colsieve.stats.base import down_columns
-from colsieve.stats.columns import Column, codes_of, each_column
+from colsieve.stats.columns import Column, codes_of, each_column, each_stored
+from colsieve.stats.counts import ValueCounts
 from colsieve.stats.distinct import surely_diverse
 from colsieve.stats.equality import has_company, number_groups
-from colsieve.stats.evidence import Evidence
+from colsieve.stats.evidence import Evidence, Fold
+from colsieve.stats.excerpts import Excerpt, first_rows, number_rows
 from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
 from colsieve.threads import Threads, claim
 
@@ -26,6 +29,69 @@ _TOO_DIVERSE = 0
 def recoding_groups(evidence: Evidence, columns: Integers) -> Integers:
     """A group number for each column. One with more values than half the rows stands alone."""
     most = evidence.rows // 2
+    if not evidence.partitioned:
+        return _groups_within(evidence, columns, most)
+    groups, candidates = np.arange(len(columns)), np.arange(len(columns))
+    for rows in (*evidence.probes, evidence):
+        if len(candidates):
+            alike = rows.fold(_AlikeInEach(most), columns[candidates])
+            candidates, alike = candidates[has_company(alike)], alike[has_company(alike)]
+    few = ~surely_diverse(evidence, columns[candidates], most)
+    candidates, alike = candidates[few], alike[few]
+    counts = evidence.gather(ValueCounts(evidence.rows, most), columns[candidates])
+    values = counts["distinct"] + (counts["missing"] > 0)
+    few = ~counts["settled"] & (values <= most)
+    candidates, alike = candidates[few], number_groups(alike[few], values[few])
+    candidates, alike = candidates[has_company(alike)], alike[has_company(alike)]
+    if len(candidates):
+        sets = [np.flatnonzero(alike == group) for group in np.unique(alike)]
+        groups[candidates] = candidates[evidence.fold(_DistinctRows(sets), columns[candidates])]
+    return groups
+
+
+@dataclass(frozen=True)
+class _AlikeInEach(Fold[Integers, Integers]):
+    """Recodings within each partition, which may still pair their labels differently."""
+
+    most: int
+
+    def measure(self, part: Evidence, columns: Integers) -> Integers:
+        return _groups_within(part, columns, self.most)
+
+    def merge(self, one: Integers, other: Integers) -> Integers:
+        return number_groups(one, other)
+
+
+@dataclass(frozen=True)
+class _DistinctRows(Fold[list[Excerpt], Integers]):
+    """Each set of columns without its repeated rows, which have no bearing on a recoding."""
+
+    sets: list[Integers]
+
+    def measure(self, part: Evidence, columns: Integers) -> list[Excerpt]:
+        found = []
+        for some in (columns[places] for places in self.sets):
+            keys = (column.dense() for column in each_column(part, some))
+            firsts = first_rows(number_rows(keys, part.rows))
+            cells = [column.at(firsts) for column in each_stored(part, some, Need.IDENTITY)]
+            found.append(Excerpt.beside(cells, len(firsts)))
+        return found
+
+    def merge(self, one: list[Excerpt], other: list[Excerpt]) -> list[Excerpt]:
+        stacks = (ours.above(theirs) for ours, theirs in zip(one, other, strict=True))
+        return [rows.take(first_rows(number_rows(rows.keys(), rows.rows))) for rows in stacks]
+
+    def finish(self, state: list[Excerpt]) -> Integers:
+        """For each column, the place of the first that it recodes."""
+        firsts = np.empty(sum(map(len, self.sets)), np.int64)
+        for places, rows in zip(self.sets, state, strict=True):
+            seen: dict[bytes, int] = {}
+            for place, keys in zip(places.tolist(), rows.keys(), strict=True):
+                firsts[place] = seen.setdefault(codes_of(keys).tobytes(), place)
+        return firsts
+
+
+def _groups_within(evidence: Evidence, columns: Integers, most: int) -> Integers:
     candidates = np.arange(len(columns))
     if evidence.rows > 4 * _FIRST_ROWS and not evidence.sparse:
         candidates, _ = _alike(evidence, columns, candidates, _FIRST_ROWS, most)

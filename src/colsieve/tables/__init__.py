@@ -18,6 +18,9 @@ _ADAPTERS = [
     ("pyarrow.dataset", ["Scanner"], "lazy", "open_scanner"),
     ("duckdb", ["DuckDBPyRelation"], "lazy", "RelationTable"),
     ("scipy.sparse", ["sparray", "spmatrix"], "sparse", "SparseTable"),
+    ("dask.dataframe", ["DataFrame"], "dask", "FrameTable"),
+    ("dask.array", ["Array"], "dask", "ArrayTable"),
+    ("pyspark.sql", ["DataFrame"], "spark", "FrameTable"),
 ]
 _REMEDIES = {
     "Series": "Call `.to_frame()` on it first.",
@@ -49,6 +52,6 @@ def as_table(container: Any) -> Table:
     remedy = _REMEDIES.get(
         kind,
         "Pass a NumPy array, a SciPy sparse matrix, a pandas or Polars data frame, an Arrow "
-        "table, dataset or stream, or the path of a file.",
+        "table, dataset or stream, a Dask or Spark table, or the path of a file.",
     )
     raise ColsieveError(f"colsieve cannot read a table from this {kind}. {remedy}")

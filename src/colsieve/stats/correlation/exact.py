@@ -4,6 +4,7 @@ Each pair has its own means and scales: the rows that two columns share may lie 
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,23 @@ from colsieve.stats.moments.state import MOMENTS, absorb, absorb_tile
 from colsieve.threads import Threads, claim
 
 
-def measure_pairs(
-    blocks: Iterable[Block], pairs: Integers, threads: Threads
-) -> tuple[Floats, Records]:
-    """r, and the moments of both sides, for each row of `pairs`: two places in the blocks."""
+class Pairs(NamedTuple):
+    correlations: Floats
+    moments: Records  # of both sides of each pair, on the rows that they share
+
+    def merge(self, other: "Pairs") -> "Pairs":
+        """With the same pairs on other rows. Uses up this one."""
+        _merge_all(*self, *other)
+        return self
+
+    def known(self, overlap: int) -> Floats:
+        """0 for a pair with no correlation, or with fewer shared rows than `overlap`."""
+        correlations = np.clip(np.nan_to_num(self.correlations), -1, 1)
+        return np.where(self.moments["present"][:, 0] >= overlap, correlations, 0)
+
+
+def measure_pairs(blocks: Iterable[Block], pairs: Integers, threads: Threads) -> Pairs:
+    """Each row of `pairs` is two places in the blocks."""
     correlations, moments = np.zeros(len(pairs)), np.zeros((len(pairs), 2), MOMENTS)
     for block in blocks:
 
@@ -30,7 +44,7 @@ def measure_pairs(
             )
 
         threads.share(run, len(pairs), 4 * block.rows * len(pairs))
-    return np.clip(np.nan_to_num(correlations), -1, 1), moments
+    return Pairs(correlations, moments)
 
 
 @helper
@@ -70,6 +84,16 @@ def _merge(
     x, y = _pool(of_x, other_x), _pool(of_y, other_y)
     merged: float = old * r * x[0] * y[0] + new * other_r * x[1] * y[1] + old * new * x[2] * y[2]
     return merged
+
+
+@kernel
+def _merge_all(ours: Floats, of_ours: Records, theirs: Floats, of_theirs: Records) -> None:
+    for pair in range(len(ours)):
+        if of_theirs[pair, 0].present:
+            x, y = of_ours[pair, 0], of_ours[pair, 1]
+            ours[pair] = _merge(
+                ours[pair], x, y, theirs[pair], of_theirs[pair, 0], of_theirs[pair, 1]
+            )
 
 
 @kernel

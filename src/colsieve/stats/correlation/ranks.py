@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from colsieve.arrays import Floats, Integers, Mask
 from colsieve.blocks.block import Need
-from colsieve.stats.columns import Column, each_column, midranks
+from colsieve.blocks.values import Values
+from colsieve.stats.columns import Column, each_column, keys_of, midranks
+from colsieve.stats.correlation.passes import finite_target
 from colsieve.stats.correlation.pearson import Pearson
 from colsieve.stats.counts import ValueCounts
 from colsieve.stats.evidence import Evidence
@@ -49,12 +51,13 @@ class Spearman:
     def measure_all(self, left: Integers, right: Integers) -> Floats:
         return self._of_ranks.measure_all(left, right)
 
-    def with_numbers(self, target: Floats) -> Floats:
+    def with_numbers(self) -> Floats:
+        target = keys_of(*finite_target(self._of_ranks.evidence).pairs.T)
         codes = _as_codes(_ranks(Column(target, None, len(target))))
         places = range(len(self._of_ranks.columns))
         return np.array([self._on_shared_rows(self._codes(place), codes) for place in places])
 
-    def with_classes(self, classes: Floats) -> Floats:
+    def with_classes(self, classes: Values) -> Floats:
         return self._of_ranks.with_classes(classes)
 
     def correlate(self, x: Integers, y: Integers) -> float:

@@ -27,13 +27,20 @@ class Screen(ABC):
 
     def add(self, left: Array, right: Array) -> None:
         """`right` is `left` itself for the pairs within one set of columns."""
-        parts = self._measure(left, right)
+        self._absorb(self._measure(left, right), left.shape[1], 0)
+
+    def merge(self, other: "Screen") -> "Screen":
+        """With the sums of other rows. Uses up both."""
+        self._absorb(other._sums, other._longest_sum, other._additions)
+        return self
+
+    def _absorb(self, parts: list[Array], longest_sum: int, additions: int) -> None:
         if self._sums:
             for total, part in zip(self._sums, parts, strict=True):
                 total += part
         self._sums = self._sums or parts
-        self._longest_sum = max(self._longest_sum, left.shape[1])
-        self._additions += 1
+        self._longest_sum = max(self._longest_sum, longest_sum)
+        self._additions = max(self._additions, additions) + 1  # that any one term has been through
 
     @property
     def _error(self) -> float:

@@ -72,7 +72,7 @@ class Rulings:
     """Verdicts as a fit leaves them, in arrays: wording 20,000 takes longer than reaching them."""
 
     def __init__(self, names: Sequence[Hashable], rows: int, roles: Array) -> None:
-        self._names, self._rows, self.roles = names, rows, roles
+        self.names, self.rows, self.roles = names, rows, roles
         self.numeric = np.zeros(len(names), np.bool_)
         self.may_prove_text = np.zeros(len(names), np.bool_)
         self._drops: list[tuple[Rule, Drops]] = []
@@ -93,7 +93,7 @@ class Rulings:
         """Let dropped columns stand again."""
         self._rescued = evidence
         self.support[list(evidence)] = True
-        names = {self._names[column] for column in evidence}
+        names = {self.names[column] for column in evidence}
         self.notes = [
             note for note in self.notes if note.kind != "units" or note.column not in names
         ]
@@ -103,8 +103,8 @@ class Rulings:
         for rule, drops in self._drops:
             for column, fact in zip(drops.columns.tolist(), drops.facts, strict=True):
                 if not self.support[column]:
-                    reason, value, threshold, partner = rule.explain(fact, self._rows, self._names)
-                    name, numeric = self._names[column], bool(self.numeric[column])
+                    reason, value, threshold, partner = rule.explain(fact, self.rows, self.names)
+                    name, numeric = self.names[column], bool(self.numeric[column])
                     verdicts[column] = Verdict(
                         name, True, rule.code, value, threshold, partner, reason, numeric=numeric
                     )
@@ -112,7 +112,7 @@ class Rulings:
 
     def __iter__(self) -> Iterator[Verdict]:
         dropped = self.dropped()
-        columns = zip(self._names, self.roles.tolist(), self.numeric.tolist(), strict=True)
+        columns = zip(self.names, self.roles.tolist(), self.numeric.tolist(), strict=True)
         for column, (name, role, numeric) in enumerate(columns):
             reason, label = _KEPT_BECAUSE[role], ROLES[role]
             if evidence := self._rescued.get(column):

@@ -10,10 +10,10 @@ from colsieve.arrays import Integers
 from colsieve.blocks.kinds import Kind
 from colsieve.engine.judge import NO_ROWS, apply_rule
 from colsieve.engine.scanner import Scanner
+from colsieve.engine.verdicts import Role, Rulings, Verdict
 from colsieve.errors import ColsieveError, TooFewRowsError
 from colsieve.names import NameIndex
 from colsieve.plan.check import CHANGE_KINDS, Change, Check
-from colsieve.plan.verdicts import Role, Rulings, Verdict
 from colsieve.rules import RULES, Rule
 from colsieve.stats.missing import Presence
 from colsieve.tables.base import Table
@@ -65,7 +65,8 @@ class _Later:
         kept = np.array(self._kept, np.int64)
         fitted = [self._verdicts[column].numeric for column in self._kept]
         is_partial = np.array([numeric is None for numeric in fitted], np.bool_)
-        kinds = np.where(is_partial, beginning.kinds(kept), self._scanner.kinds(kept))
+        kinds = self._scanner.kinds(kept)
+        kinds = np.where(is_partial, beginning.kinds(kept), kinds)
         changed = kept[
             (kinds == Kind.OTHER) != np.array([numeric is False for numeric in fitted], np.bool_)
         ]
@@ -127,6 +128,8 @@ class _Later:
         scope = None if rule.named_columns is None else self._index.find(named, "columns")
         if absent := [name for name in rule.protects if not self._index.positions(name)]:
             return f"{quoted(absent[0])} is not in this table"
+        if self._scanner.partitioned and rule.unmerged:
+            return f"{rule!r} cannot run on a table in parts"
         try:
             apply_rule(rule, scope, self._scanner, rulings)
         except TooFewRowsError:

@@ -1,0 +1,130 @@
+"""All that a profile holds, as JSON."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from colsieve.arrays import Record
+from colsieve.blocks.kinds import Kind
+from colsieve.documents import DamageError, field, read_columns, read_document, write_document
+from colsieve.names import name_from_json, name_to_json
+from colsieve.profiling.stored_values import values_from_json, values_to_json
+from colsieve.profiling.summaries import Summaries
+from colsieve.stats.extremes import EXTREMES
+from colsieve.stats.histograms import HISTOGRAMS, Histogram
+from colsieve.stats.moments.state import MOMENTS
+
+FORMAT = 1
+
+_KINDS = {"other": Kind.OTHER, "number": Kind.NUMBER, "long_number": Kind.LONG_NUMBER}
+_COUNTS = ("missing", "distinct", "first", "second")
+_MOMENTS = ("mean", "mean_residue", "deviation")
+_EXTREMES = ("low", "low_residue", "high", "high_residue", "span")
+
+
+class _Column(NamedTuple):
+    name: Hashable
+    examined: bool
+    type: str
+    kind: int
+    moments: Record
+    extremes: Record
+    counts: Record
+
+
+def to_json(summaries: Summaries) -> str:
+    parts = (summaries.names, summaries.examined, summaries.types, summaries.column_kinds)
+    columns = map(_Column, *parts, summaries.moments, summaries.extremes, summaries.counts)
+    return write_document(
+        format=FORMAT,
+        rows=summaries.rows,
+        cap=summaries.cap,
+        max_values=summaries.max_values,
+        columns=map(_column_to_json, columns),
+    )
+
+
+def from_json(text: str | bytes, source: str) -> Summaries:
+    return read_document(text, source, "profile", FORMAT, _read)
+
+
+def _column_to_json(column: _Column) -> dict[str, Any]:
+    stored = {"name": name_to_json(column.name), "type": column.type}
+    if not column.examined:
+        return stored | {"kind": "ignored"}
+    stored["kind"] = next(name for name, kind in _KINDS.items() if kind == column.kind)
+    stored |= {name: int(column.counts[name]) for name in _COUNTS}
+    stored["bounds"] = bool(column.counts["settled"])
+    if column.kind != Kind.OTHER:
+        stored["varies"] = bool(column.moments["varies"])
+        for record, names in ((column.moments, _MOMENTS), (column.extremes, _EXTREMES)):
+            numbers = {name: float(record[name]) for name in names}
+            stored |= {name: n if math.isfinite(n) else repr(n) for name, n in numbers.items()}
+    if (histogram := column.counts["histogram"]) is not None:
+        stored |= {"values": values_to_json(histogram.values), "times": histogram.times.tolist()}
+    return stored
+
+
+def _read(document: Any) -> Summaries:
+    rows = document["rows"]
+    cap, max_values = (_whole(document, name, 2**63 - 1) for name in ("cap", "max_values"))
+    columns = read_columns(document, lambda stored: _read_column(stored, rows))
+    names = [column.name for column in columns]
+    by_position = all(type(name) is int for name in names) and names == list(range(len(names)))
+    return Summaries(
+        range(len(names)) if by_position else names,
+        rows,
+        np.array([column.examined for column in columns], np.bool_),
+        [column.type for column in columns],
+        np.array([column.kind for column in columns], np.int8),
+        np.array([column.moments for column in columns], MOMENTS),
+        np.array([column.extremes for column in columns], EXTREMES),
+        np.array([column.counts for column in columns], HISTOGRAMS),
+        cap,
+        max_values,
+    )
+
+
+def _read_column(stored: Any, rows: int) -> _Column:
+    name, label = name_from_json(field(stored, "name")), field(stored, "type", str)
+    moments, extremes, counts = (np.zeros(1, kind)[0] for kind in (MOMENTS, EXTREMES, HISTOGRAMS))
+    counts["histogram"], counts["seen"] = None, rows
+    if (kind := field(stored, "kind", str)) == "ignored":
+        return _Column(name, False, label, Kind.OTHER, moments, extremes, counts)
+    if kind not in _KINDS:
+        raise DamageError(f'"kind" cannot be {kind!r}')
+    counts["missing"] = _whole(stored, "missing", rows)
+    present = rows - int(counts["missing"])
+    for figure in _COUNTS[1:]:
+        counts[figure] = _whole(stored, figure, present)
+    counts["settled"] = field(stored, "bounds", bool)
+    if _KINDS[kind] != Kind.OTHER:
+        moments["present"] = extremes["present"] = present
+        moments["varies"] = field(stored, "varies", bool)
+        for record, figures in ((moments, _MOMENTS), (extremes, _EXTREMES)):
+            for figure in figures:
+                record[figure] = float(field(stored, figure, float, str))
+    if "values" in stored:
+        counts["histogram"] = _read_histogram(stored, counts, present)
+    return _Column(name, True, label, _KINDS[kind], moments, extremes, counts)
+
+
+def _read_histogram(stored: Any, counts: Record, present: int) -> Histogram:
+    values, times = values_from_json(field(stored, "values", list)), field(stored, "times", list)
+    is_whole = len(times) == counts["distinct"] and not counts["settled"]
+    if not (
+        len(times) == len(values.pairs)
+        and all(type(each) is int and each > 0 for each in times)
+        and max(times, default=0) == counts["first"]
+        and (sum(times) == present if is_whole else len(times) == 1)
+    ):
+        raise DamageError('"times" does not agree with the other counts')
+    return Histogram(values, np.array(times, np.int64))
+
+
+def _whole(stored: Any, key: str, most: int) -> int:
+    if not 0 <= (number := int(field(stored, key, int))) <= most:
+        raise DamageError(f'"{key}" cannot be {number}')
+    return number

@@ -1,0 +1,148 @@
+"""An Estimator and its Model. Every setting is a Param of plain JSON, which Spark saves itself."""
+
+# ruff: noqa: N802, N815 (Spark's own spelling)
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from pyspark.ml import Estimator, Model
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+
+from colsieve.api import fit
+from colsieve.errors import ColsieveError
+from colsieve.names import NameIndex, as_names
+from colsieve.plan import Plan
+from colsieve.plan.storage import rule_from_json, rule_to_json
+from colsieve.rules import Rule, in_running_order
+from colsieve.spark.vectors import VectorTable, with_slice
+from colsieve.tables.spark import FrameTable
+
+
+def _stored_rules(rules: Any) -> list[dict[str, Any]]:
+    is_stored = isinstance(rules, list) and all(isinstance(rule, dict) for rule in rules)
+    return rules if is_stored else [rule_to_json(rule) for rule in in_running_order(rules)]
+
+
+def _param(name: str, meaning: str, converter: Any = TypeConverters.toString) -> Any:
+    return Param(Params._dummy(), name, meaning, converter)
+
+
+class _VectorParams(DefaultParamsReadable, DefaultParamsWritable, Params):  # type: ignore[misc]
+    featuresCol = _param("featuresCol", "a column of vectors, whose features are judged")
+    outputCol = _param("outputCol", "the column for vectors of the kept features")
+
+    def _setting(self, param: Any) -> Any:
+        return self.getOrDefault(param) if self.isDefined(param) else None
+
+
+class SparkSieve(Estimator, _VectorParams):  # type: ignore[misc]
+    """Remove useless columns, or useless features of a vector column, in a Spark pipeline.
+
+    Parameters
+    ----------
+    rules : list of Rule, optional
+        By default `Constant()` and `Duplicate()`.
+    inputCols : list of str, optional
+        The plain columns to judge. By default all of them, unless `featuresCol` is given.
+    featuresCol, outputCol : str, optional
+        A column of vectors to judge, and the new column for vectors of the kept features.
+        Features go by the names that a VectorAssembler recorded, or else by position.
+    labelCol : str, optional
+        The target. It is passed through, and dropped columns that predict it are noted.
+    keep, ignore : list of names, optional
+    rescue : bool, default False
+        These three are as for `colsieve.fit`.
+    """
+
+    rules = _param("rules", "the whole list of colsieve's rules", _stored_rules)
+    inputCols = _param("inputCols", "the plain columns to judge", as_names)
+    labelCol = _param("labelCol", "the target")
+    keep = _param("keep", "features that are never dropped", as_names)
+    ignore = _param("ignore", "columns that are passed through unread", as_names)
+    rescue = _param("rescue", "keep what predicts the target", TypeConverters.toBoolean)
+
+    def __init__(
+        self,
+        rules: Iterable[Rule] | None = None,
+        *,
+        inputCols: Iterable[str] | None = None,
+        featuresCol: str | None = None,
+        outputCol: str | None = None,
+        labelCol: str | None = None,
+        keep: Iterable[Hashable] | None = None,
+        ignore: Iterable[Hashable] | None = None,
+        rescue: bool = False,
+    ) -> None:
+        super().__init__()
+        self.setParams(
+            rules=in_running_order(rules),
+            inputCols=inputCols,
+            featuresCol=featuresCol,
+            outputCol=outputCol,
+            labelCol=labelCol,
+            keep=keep,
+            ignore=ignore,
+            rescue=rescue,
+        )
+
+    def setParams(self, **params: Any) -> "SparkSieve":
+        """Change any of the parameters. None unsets one."""
+        for name, value in params.items():
+            if value is None:
+                self.clear(self.getParam(name))
+            else:
+                self._set(**{name: value})
+        return self
+
+    def getRules(self) -> tuple[Rule, ...]:
+        """The rules, in the order in which they run."""
+        stored = self._setting(self.rules)
+        return in_running_order(None if stored is None else map(rule_from_json, stored))
+
+    def _fit(self, dataset: Any) -> "SparkSieveModel":
+        features, inputs = self._setting(self.featuresCol), self._setting(self.inputCols)
+        label, ignore = self._setting(self.labelCol), as_names(self._setting(self.ignore))
+        if (features is None) != (self._setting(self.outputCol) is None) or (features and inputs):
+            raise ColsieveError(
+                "Give both featuresCol and outputCol for a column of vectors, and neither for "
+                "plain columns."
+            )
+        table = VectorTable(dataset, features, label) if features else FrameTable(dataset)
+        if inputs is not None:
+            judged = NameIndex(table.names).find(inputs, "inputCols")
+            ignore += [table.names[n] for n in np.setdiff1d(range(len(table.names)), judged)]
+        keep, rescue = self._setting(self.keep), bool(self._setting(self.rescue))
+        plan = fit(table, self.getRules(), target=label, keep=keep, ignore=ignore, rescue=rescue)
+        model: SparkSieveModel = self._copyValues(SparkSieveModel())
+        model._set(planJson=plan.to_json())
+        return model
+
+
+class SparkSieveModel(Model, _VectorParams):  # type: ignore[misc]
+    """A fitted `SparkSieve`. `transform` is lazy, and runs no Python on the executors."""
+
+    planJson = _param("planJson", "the plan, as Plan.save writes it")
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    @property
+    def plan(self) -> Plan:
+        """Every column's or feature's verdict and reason."""
+        return Plan.from_json(self.getOrDefault(self.planJson), "This model's plan")
+
+    @property
+    def selectedFeatures(self) -> list[int]:
+        """The positions of what is kept, the label aside."""
+        return [place for place, kept in enumerate(self._support()) if kept]
+
+    def _support(self) -> list[bool]:
+        return [not verdict.dropped for verdict in self.plan if verdict.role != "target"]
+
+    def _transform(self, dataset: Any) -> Any:
+        if (features := self._setting(self.featuresCol)) is None:
+            return self.plan.apply(dataset)
+        output, width = self._setting(self.outputCol), len(self._support())
+        return with_slice(dataset, features, output, self.selectedFeatures, width)

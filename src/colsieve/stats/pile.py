@@ -1,0 +1,31 @@
+"""Merges states as they arrive, as a balanced tree."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+State = TypeVar("State")
+
+
+class Pile(Generic[State]):
+    """Merging each new state into one that grows with the rows would be quadratic."""
+
+    def __init__(self, merge: Callable[[State, State], State]) -> None:
+        self._merge = merge
+        self._levels: list[tuple[int, State]] = []  # how many arrivals each holds, descending
+
+    def __bool__(self) -> bool:
+        return bool(self._levels)
+
+    def add(self, state: State) -> None:
+        self._levels.append((1, state))
+        while len(self._levels) > 1 and self._levels[-2][0] <= self._levels[-1][0]:
+            self._merge_last()
+
+    def total(self) -> State:
+        while len(self._levels) > 1:
+            self._merge_last()
+        return self._levels[0][1]
+
+    def _merge_last(self) -> None:
+        (older, one), (newer, other) = self._levels[-2:]
+        self._levels[-2:] = [(older + newer, self._merge(one, other))]

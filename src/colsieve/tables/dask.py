@@ -1,0 +1,164 @@
+"""Dask's data frames and arrays, on whichever scheduler is in use."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from dask.delayed import delayed
+
+from colsieve.arrays import Integers
+from colsieve.blocks.kinds import Kind
+from colsieve.errors import ColsieveError
+from colsieve.tables.partitioned import (
+    FAN_IN,
+    PROBE_STEPS,
+    UNKNOWN_KIND,
+    Beside,
+    Job,
+    PartitionedTable,
+    Piece,
+)
+
+
+class _DaskTable(PartitionedTable):
+    engine = "Dask"
+    remedy = "Call `.persist()` on it, and use the result."
+    partitions: int
+
+    @abstractmethod
+    def delay(self, columns: Integers, step: int, fuses: bool = True) -> Sequence[Any]:
+        """These columns of every `step`th partition, some of which Dask may join if it `fuses`."""
+
+    @property
+    def probes(self) -> Sequence[int]:
+        """Steps: first the one that gives a single partition, which settles most constants."""
+        steps = [step for step in PROBE_STEPS if step < self.partitions]
+        return [self.partitions, *steps] if self.partitions > 2 else []
+
+    def run(self, job: Job, columns: Integers, target: Beside | None, probe: int | None) -> bytes:
+        step, shared = probe or 1, delayed(job, traverse=False)
+        if target is None:
+            states = [delayed(_measure)(shared, part) for part in self.delay(columns, step)]
+        elif target.table is self:
+            parts = self.delay(np.append(columns, target.column), step)
+            states = [delayed(_measure_with_last)(shared, part) for part in parts]
+        else:
+            both = self.delay(columns, step, False), target.table.delay(target.column, step, False)
+            states = [delayed(_measure)(shared, *pair) for pair in zip(*both, strict=True)]
+        while len(states) > FAN_IN:
+            groups = (states[first : first + FAN_IN] for first in range(0, len(states), FAN_IN))
+            states = [delayed(_merge)(shared, *group) for group in groups]
+        result: bytes = delayed(_finish)(shared, *states).compute()
+        return result
+
+
+class FrameTable(_DaskTable):
+    def __init__(self, frame: Any) -> None:
+        self._frame, self.partitions = frame, frame.npartitions
+        self.names = frame.columns.tolist()
+        self.known_kinds = _declared_kinds(frame.dtypes)
+
+    @cached_property
+    def rows(self) -> int:  # type: ignore[override]
+        return len(self._frame)
+
+    def type_names(self) -> list[str]:
+        return [str(dtype) for dtype in self._frame.dtypes]
+
+    def delay(self, columns: Integers, step: int, fuses: bool = True) -> Sequence[Any]:
+        some = self._frame if step == 1 else self._frame.partitions[::step]
+        return list(_select(some, columns).to_delayed(optimize_graph=fuses))
+
+    def vector(self, target: Any) -> PartitionedTable:
+        if not hasattr(target, "dask") or getattr(target, "npartitions", 0) != self.partitions:
+            return super().vector(target)
+        if hasattr(target, "chunks"):
+            return ArrayTable(_as_column(target))
+        return _one_column(FrameTable(target.to_frame() if target.ndim == 1 else target))
+
+    def select(self, columns: Integers) -> Any:
+        return _select(self._frame, columns)
+
+
+class ArrayTable(_DaskTable):
+    def __init__(self, array: Any) -> None:
+        if array.ndim != 2 or math.isnan(array.shape[1]):
+            raise ColsieveError(
+                f"This Dask array has shape {array.shape}, but a table has rows and a known "
+                "number of columns. Reshape it, or call `.compute_chunk_sizes()`."
+            )
+        self._array, self.partitions = array, array.numblocks[0]
+        self.names = range(array.shape[1])
+        self.known_kinds = _declared_kinds([array.dtype]).repeat(len(self.names))
+
+    @cached_property
+    def rows(self) -> int:  # type: ignore[override]
+        first = self._array.blocks[:, 0]
+        return int((first.compute_chunk_sizes() if math.isnan(first.shape[0]) else first).shape[0])
+
+    def type_names(self) -> list[str]:
+        return [self._array.dtype.name] * len(self.names)
+
+    def delay(self, columns: Integers, step: int, fuses: bool = True) -> Sequence[Any]:
+        some = self._array.blocks[::step]
+        if not np.array_equal(columns, np.arange(len(self.names))):
+            some = some[:, columns]
+        return list(some.rechunk({1: -1}).to_delayed().ravel())
+
+    def vector(self, target: Any) -> PartitionedTable:
+        from dask.array import asarray
+
+        column, lengths = _as_column(asarray(target)), self._array.chunks[0]
+        if math.isnan(column.shape[0] + self._array.shape[0]):
+            if column.numblocks[0] != self.partitions:
+                return super().vector(target)
+            return _one_column(ArrayTable(column))
+        if len(column) != self.rows:
+            raise ColsieveError(
+                f"target has {len(column):,} values, but the table has {self.rows:,} rows. "
+                "Give a vector with a value for each row."
+            )
+        return _one_column(ArrayTable(column.rechunk({0: lengths})))
+
+    def select(self, columns: Integers) -> Any:
+        return self._array[:, columns]
+
+
+def _declared_kinds(dtypes: Any) -> Any:
+    """Only the cells can say whether objects are numbers, and Dask's own types may be guesses."""
+    are_numbers = [dtype.kind in "biuf" and str(dtype) != "float128" for dtype in dtypes]
+    return np.where(are_numbers, Kind.NUMBER, UNKNOWN_KIND).astype(np.int8)
+
+
+def _select(frame: Any, columns: Integers) -> Any:
+    return frame.iloc[:, columns.tolist()]
+
+
+def _as_column(array: Any) -> Any:
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _one_column(table: _DaskTable) -> _DaskTable:
+    if len(table.names) != 1:
+        raise ColsieveError(f"target has {len(table.names):,} columns. Give a vector, or a name.")
+    return table
+
+
+def _measure(job: Job, columns: Any, target: Any = None) -> bytes:
+    return job.measure([Piece(columns, target)])
+
+
+def _measure_with_last(job: Job, part: Any) -> bytes:
+    cells = getattr(part, "iloc", part)
+    return _measure(job, cells[:, :-1], cells[:, -1:])
+
+
+def _merge(job: Job, *states: bytes) -> bytes:
+    return job.merge(states)
+
+
+def _finish(job: Job, *states: bytes) -> bytes:
+    return job.finish(job.merge(states))

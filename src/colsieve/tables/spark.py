@@ -1,0 +1,149 @@
+"""Spark's data frames, through the DataFrame API alone, so that Spark Connect serves too."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import functions, types
+
+from colsieve.arrays import Integers
+from colsieve.blocks.kinds import Kind
+from colsieve.errors import ColsieveError
+from colsieve.tables.partitioned import FAN_IN, PROBE_STEPS, Beside, Job, PartitionedTable, Piece
+
+Batches = Iterable[pa.RecordBatch]
+Opener = Callable[[pa.Table], Piece]
+
+_STATE_SCHEMA = "place long, state binary"
+_PIECE_BYTES = 2**25  # of a partition, held by a Python worker at one time
+_MOST_FAN_IN = 4 * FAN_IN  # for the last merge, since each level is a stage
+
+
+class FrameTable(PartitionedTable):
+    engine = "Spark"
+    remedy = "Call `.persist()` or `.localCheckpoint()` on it, and use the result."
+
+    def __init__(self, frame: Any) -> None:
+        self._fields = frame.schema.fields
+        self.names = [field.name for field in self._fields]
+        # Spark reads a dot in a name as a path, and takes `a` for `A`.
+        self.frame = frame.toDF(*map(alias, range(len(self.names))))
+        self.known_kinds = np.array([_kind(field.dataType) for field in self._fields], np.int8)
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        """The rows, and the partitions that have any."""
+        if self.frame.isStreaming:
+            raise ColsieveError("A stream has no last row. Fit on a batch, and apply that plan.")
+        each = self.frame.groupBy(functions.spark_partition_id()).count()
+        [(rows, partitions)] = each.agg(functions.sum("count"), functions.count("*")).collect()
+        return rows or 0, partitions
+
+    @property
+    def rows(self) -> int:  # type: ignore[override]
+        return self._size[0]
+
+    @property
+    def probes(self) -> Sequence[int]:
+        """Each reads one row in this many."""
+        rows, partitions = self._size
+        if partitions > PROBE_STEPS[0]:
+            return [partitions, PROBE_STEPS[-1]]
+        return [PROBE_STEPS[-1]] if rows >= PROBE_STEPS[-1] else []
+
+    def type_names(self) -> list[str]:
+        return [field.dataType.simpleString() for field in self._fields]
+
+    def select(self, columns: Integers) -> Any:
+        chosen = self.frame.select(*map(alias, columns.tolist()))
+        return chosen.toDF(*(self.names[column] for column in columns.tolist()))
+
+    def source(self, columns: Integers, target: Beside | None) -> tuple[Any, Opener]:
+        """A frame with what a pass needs, and how a worker makes a `Piece` of some of its rows."""
+        wanted = [*columns.tolist(), *(target.column.tolist() if target else ())]
+        cells = (self.cells(column).alias(alias(place)) for place, column in enumerate(wanted))
+        return self.frame.select(*cells), _with_last_as_target if target else Piece
+
+    def run(self, job: Job, columns: Integers, target: Beside | None, probe: int | None) -> bytes:
+        (rows, partitions), (frame, opener) = self._size, self.source(columns, target)
+        if probe and partitions <= max(probe, PROBE_STEPS[0]):
+            # The one way to have Spark stop reading: a limit, with no shuffle beneath it.
+            first_rows = frame.coalesce(1).limit(min(-(-rows // probe), 2**31 - 1))
+            states = first_rows.mapInArrow(partial(_probe, job, opener), _STATE_SCHEMA)
+        else:
+            if probe:
+                frame = frame.filter(functions.spark_partition_id() % probe == 0)
+            states = frame.mapInArrow(partial(_measure, job, opener), _STATE_SCHEMA)
+            while partitions > _MOST_FAN_IN:
+                partitions = -(-partitions // FAN_IN)
+                states = _gathered(states, partitions).mapInArrow(
+                    partial(_merge, job), _STATE_SCHEMA
+                )
+            states = _gathered(states, 1).mapInArrow(partial(_finish, job), _STATE_SCHEMA)
+        found = states.collect()
+        return bytes(found[0].state) if found else job.finish(job.merge([]))
+
+    def cells(self, column: int) -> Any:
+        cells = functions.col(alias(column))
+        is_defined = isinstance(self._fields[column].dataType, types.UserDefinedType)
+        return functions.unwrap_udt(cells) if is_defined else cells
+
+
+def alias(column: int) -> str:
+    return f"c{column}"
+
+
+def _kind(data_type: Any) -> Kind:
+    if isinstance(data_type, types.DecimalType):
+        return Kind.LONG_NUMBER
+    is_number = isinstance(data_type, types.NumericType | types.BooleanType | types.NullType)
+    return Kind.NUMBER if is_number else Kind.OTHER
+
+
+def _gathered(states: Any, partitions: int) -> Any:
+    """In a fixed order, so that rounding is the same on every run."""
+    return states.repartition(partitions, "place").sortWithinPartitions("place")
+
+
+def _with_last_as_target(table: pa.Table) -> Piece:
+    last = table.num_columns - 1
+    return Piece(table.select(range(last)), table.select([last]))
+
+
+def _pieces(batches: Batches, opener: Opener) -> Iterator[Piece]:
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= _PIECE_BYTES:
+            yield opener(pa.Table.from_batches(waiting).combine_chunks())
+            waiting, size = [], 0
+    if waiting:
+        yield opener(pa.Table.from_batches(waiting).combine_chunks())
+
+
+def _states(batches: Batches) -> Iterator[bytes]:
+    return (state.as_py() for batch in batches for state in batch.column(1))
+
+
+def _sent(state: bytes) -> Iterator[pa.RecordBatch]:
+    yield pa.record_batch({"place": [TaskContext.get().partitionId()], "state": [state]})
+
+
+def _measure(job: Job, opener: Opener, batches: Batches) -> Iterator[pa.RecordBatch]:
+    return _sent(job.measure(_pieces(batches, opener)))
+
+
+def _probe(job: Job, opener: Opener, batches: Batches) -> Iterator[pa.RecordBatch]:
+    return _sent(job.finish(job.measure(_pieces(batches, opener))))
+
+
+def _merge(job: Job, batches: Batches) -> Iterator[pa.RecordBatch]:
+    return _sent(job.merge(_states(batches)))
+
+
+def _finish(job: Job, batches: Batches) -> Iterator[pa.RecordBatch]:
+    return _sent(job.finish(job.merge(_states(batches))))
