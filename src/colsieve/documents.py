@@ -9,6 +9,8 @@ from colsieve.errors import ColsieveError
 
 Content = TypeVar("Content")
 
+_ROUNDING = 1e-10
+
 
 class DamageError(Exception):
     """A document holds what no colsieve wrote."""
@@ -62,6 +64,21 @@ def field(record: Any, key: str, *types: type) -> Any:
     if (types and type(value) not in types) or (type(value) is float and not math.isfinite(value)):
         raise DamageError(f'"{key}" cannot be {json.dumps(value)[:40]}')
     return value
+
+
+def agree(one: str, other: str) -> bool:
+    """Whether two documents are equal but for last digits, which the order of the rows can move."""
+    return one == other or _agree(json.loads(one), json.loads(other))
+
+
+def _agree(one: Any, other: Any) -> bool:
+    if type(one) is dict is type(other):
+        return one.keys() == other.keys() and all(_agree(one[key], other[key]) for key in one)
+    if type(one) is list is type(other):
+        return len(one) == len(other) and all(map(_agree, one, other))
+    if type(one) is float is type(other):
+        return math.isclose(one, other, rel_tol=_ROUNDING)
+    return type(one) is type(other) and bool(one == other)
 
 
 def _lines(items: Iterable[Any]) -> str:

@@ -1,6 +1,7 @@
 """The target guard: finds dropped columns that predict the target."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from colsieve.arrays import Integers
 from colsieve.blocks.block import Need
@@ -21,7 +22,8 @@ def predictive_columns(evidence: Evidence, target: Target, columns: Integers) ->
     [outcome] = digests(*target, numeric_target, Outcome)
     if not outcome.varies:
         return {}
-    tests, strongest = 0, {}
+    tests = 0
+    strongest: dict[int, tuple[float, str, str]] = {}
     numbers = evidence.kinds(columns) != Kind.OTHER
     for numeric in set(numbers.tolist()):
         some = columns[numbers == numeric]
@@ -29,7 +31,7 @@ def predictive_columns(evidence: Evidence, target: Target, columns: Integers) ->
         fold = Tallies(outcome, _NEEDS[numeric_target], contrasts, _NEEDS[numeric])
         each = zip(some.tolist(), contrasts, evidence.fold(fold, some), strict=True)
         for position, its_contrasts, tallies in each:
-            links = [
+            links: list[Any] = [
                 (*outcome.test(marked, among, LEVEL), subject.format(count(marked.size, "row")))
                 for subject, marked, among in _comparisons(outcome.everyone, its_contrasts, tallies)
                 if 0 < marked.size < among.size

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from colsieve.arrays import Integers, Mask
+from colsieve.documents import agree
 from colsieve.engine.cluster import open_scanner
 from colsieve.engine.verdicts import Rulings, Verdict
 from colsieve.files import open_table
@@ -210,7 +211,7 @@ class Plan:
         return len(self._names)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Plan) and self.to_json() == other.to_json()
+        return isinstance(other, Plan) and agree(self.to_json(), other.to_json())
 
     def __repr__(self) -> str:
         return str(self.summary())

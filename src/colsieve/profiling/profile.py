@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from colsieve.arrays import Floats
+from colsieve.documents import agree
 from colsieve.files.access import explaining, replacing
 from colsieve.names import NameIndex, name_to_json
 from colsieve.plan.frames import make_frame
@@ -121,7 +122,7 @@ class Profile:
         return self if other == 0 else NotImplemented  # with which `sum` begins
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Profile) and self.to_json() == other.to_json()
+        return isinstance(other, Profile) and agree(self.to_json(), other.to_json())
 
     def __getitem__(self, name: Hashable) -> ColumnProfile:
         return self.columns[self._index.only(name, "profile", "columns")]

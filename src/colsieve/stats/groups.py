@@ -11,7 +11,8 @@ from colsieve.blocks.tiles import TILE, load, load_row_numbers
 from colsieve.blocks.values import Values
 from colsieve.errors import TooManyValuesError
 from colsieve.jit import kernel
-from colsieve.stats.base import MOST_VALUES, STATE_BUDGET, down_columns
+from colsieve.stats import base
+from colsieve.stats.base import down_columns
 from colsieve.stats.columns import each_column, each_stored
 from colsieve.stats.evidence import Evidence, Fold
 from colsieve.stats.excerpts import Excerpt, first_rows, number_rows
@@ -53,8 +54,8 @@ class Variation(Fold[Witnesses, tuple[int, Integers]]):
         by = one.by.above(other.by)
         groups = number_rows(by.keys(), by.rows)
         by = by.take(first_rows(groups))
-        if by.rows > MOST_VALUES:
-            raise TooManyValuesError(f"The rows fall into more than {MOST_VALUES:,} groups")
+        if by.rows > base.MOST_VALUES:
+            raise TooManyValuesError(f"The rows fall into more than {base.MOST_VALUES:,} groups")
         found = _witness(one.cells.above(other.cells).block(), groups.repeat(2), Threads(1))
         return Witnesses(by, Excerpt(found, 2 * by.rows))
 
@@ -74,7 +75,7 @@ def count_varying_groups(
         return int(groups.max()) + 1, np.concatenate(counts)
     total, _ = evidence.fold(Variation(len(by)), by)
     varying = np.zeros(len(columns), np.int64)
-    size = max(1, STATE_BUDGET // (_WITNESS_BYTES * total))
+    size = max(1, base.STATE_BUDGET // (_WITNESS_BYTES * total))
     for rows in (*evidence.probes, evidence):
         unsettled = np.flatnonzero(varying < total)
         for first in range(0, len(unsettled), size):
