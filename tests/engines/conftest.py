@@ -16,4 +16,4 @@ EVERY_RULE = [
 def secom(real_data):
     """The table, and the name of its target."""
     reference = json.loads((real_data / "reference" / "secom.json").read_text())
-    return pd.read_csv(real_data / reference["file"]), reference["target"]
+    return pd.read_csv(real_data / reference["file"]), reference["target"][0]

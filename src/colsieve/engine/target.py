@@ -1,6 +1,7 @@
 """What `target=` may be: a column's name, or a vector of any library."""
 
 import sys
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from colsieve.wording import count
 
 def is_name(target: Any) -> bool:
     is_vector = hasattr(target, "__len__") or hasattr(target, "__array__")
+    is_vector |= not isinstance(target, Hashable)
     return not is_vector or isinstance(target, str | bytes | tuple | np.generic)
 
 

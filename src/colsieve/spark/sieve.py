@@ -29,7 +29,7 @@ def _param(name: str, meaning: str, converter: Any = TypeConverters.toString) ->
     return Param(Params._dummy(), name, meaning, converter)
 
 
-class _VectorParams(DefaultParamsReadable, DefaultParamsWritable, Params):  # type: ignore[misc]
+class _VectorParams(Params):  # type: ignore[misc]
     featuresCol = _param("featuresCol", "a column of vectors, whose features are judged")
     outputCol = _param("outputCol", "the column for vectors of the kept features")
 
@@ -37,7 +37,7 @@ class _VectorParams(DefaultParamsReadable, DefaultParamsWritable, Params):  # ty
         return self.getOrDefault(param) if self.isDefined(param) else None
 
 
-class SparkSieve(Estimator, _VectorParams):  # type: ignore[misc]
+class SparkSieve(Estimator, _VectorParams, DefaultParamsReadable, DefaultParamsWritable):  # type: ignore[misc]
     """Remove useless columns, or useless features of a vector column, in a Spark pipeline.
 
     Parameters
@@ -120,7 +120,7 @@ class SparkSieve(Estimator, _VectorParams):  # type: ignore[misc]
         return model
 
 
-class SparkSieveModel(Model, _VectorParams):  # type: ignore[misc]
+class SparkSieveModel(Model, _VectorParams, DefaultParamsReadable, DefaultParamsWritable):  # type: ignore[misc]
     """A fitted `SparkSieve`. `transform` is lazy, and runs no Python on the executors."""
 
     planJson = _param("planJson", "the plan, as Plan.save writes it")

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,8 @@ class FrameTable(_DaskTable):
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
-        return len(self._frame)
+        cheapest = np.argsort(self.known_kinds == UNKNOWN_KIND, kind="stable")[:1]
+        return int(_select(self._frame, cheapest).map_partitions(len).sum().compute())
 
     def type_names(self) -> list[str]:
         return [str(dtype) for dtype in self._frame.dtypes]
@@ -134,7 +136,9 @@ def _declared_kinds(dtypes: Any) -> Any:
 
 
 def _select(frame: Any, columns: Integers) -> Any:
-    return frame.iloc[:, columns.tolist()]
+    if frame.columns.is_unique:
+        return frame.iloc[:, columns.tolist()]
+    return frame.map_partitions(methodcaller("take", columns, axis=1), enforce_metadata=False)
 
 
 def _as_column(array: Any) -> Any:

@@ -19,6 +19,7 @@ Opener = Callable[[pa.Table], Piece]
 
 _STATE_SCHEMA = "place long, state binary"
 _PIECE_BYTES = 2**25  # of a partition, held by a Python worker at one time
+_FEWEST_PROBED = 2**21  # cells; on fewer, starting a job takes longer than reading them all
 _MOST_FAN_IN = 4 * FAN_IN  # for the last merge, since each level is a stage
 
 
@@ -50,9 +51,9 @@ class FrameTable(PartitionedTable):
     def probes(self) -> Sequence[int]:
         """Each reads one row in this many."""
         rows, partitions = self._size
-        if partitions > PROBE_STEPS[0]:
-            return [partitions, PROBE_STEPS[-1]]
-        return [PROBE_STEPS[-1]] if rows >= PROBE_STEPS[-1] else []
+        if rows * len(self.names) < _FEWEST_PROBED:
+            return []
+        return [partitions] * (partitions > PROBE_STEPS[0]) + [PROBE_STEPS[-1]]
 
     def type_names(self) -> list[str]:
         return [field.dataType.simpleString() for field in self._fields]
