@@ -108,6 +108,33 @@ def test_a_series_for_a_target(ames):
             cs.fit(frame, rules, target=stranger)
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda x: (x - x.mean()) / x.std(),
+        lambda x: (x - x.mean()).persist(),
+        lambda x: dd.concat([x, x[["k"]]]),
+        lambda x: x.rolling(2, min_periods=1).mean(),
+        lambda x: x[x.z > 1].assign(w=x.z).drop(columns="z"),
+        lambda x: x.rename(columns={"z": True, "k": False}),
+    ],
+)
+def test_queries_whose_declared_columns_mislead(query):
+    frame = query(dd.from_pandas(pd.DataFrame({"z": [1.0, 2, 3, 5] * 3, "k": 7.0}), 4))
+    whole, plan = frame.compute(), cs.fit(frame)
+    assert (plan.rows, plan.dropped) == (len(whole), cs.fit(whole).dropped)
+    pd.testing.assert_frame_equal(plan.apply(frame).compute(), plan.apply(whole))
+
+
+def test_labels_beside_an_array():
+    table, labels = np.array([[0]] * 290 + [[1]] * 10), pd.Series(["a"] * 290 + ["b"] * 10)
+    array, rules = da.from_array(table, 70), [cs.QuasiConstant()]
+    for target in (labels, labels.tolist(), labels.to_numpy(), dd.from_pandas(labels, 2)):
+        assert cs.fit(array, rules, target=target) == cs.fit(table, rules, target=labels)
+    with pytest.raises(cs.ColsieveError, match="compute_chunk_sizes"):
+        cs.fit(array[array[:, 0] < 9], rules, target=labels)
+
+
 def test_apply_is_lazy():
     def refuse(part):
         raise AssertionError

@@ -138,6 +138,21 @@ def test_vectors_as_sparks_own_selector_takes_them(spark):
     assert ours.transform(frame).collect() == theirs.transform(frame).collect()
 
 
+def test_features_are_matched_by_name_and_references_still_hold(spark):
+    frame = spark.range(9).selectExpr("id", "1 as k", "id % 2 as y").alias("t")
+    assert cs.prune(frame).select(frame["id"], "t.y").columns == ["id", "y"]
+
+    def assembled(*names):
+        return VectorAssembler(inputCols=names, outputCol="f").transform(frame)
+
+    model = SparkSieve(featuresCol="f", outputCol="o", labelCol="y").fit(assembled("id", "k", "y"))
+    assert [(note.kind, note.column) for note in model.plan.notes] == [("leak", "y")]
+    found = model.transform(assembled("y", "k", "id")).where(frame["id"] == 5)
+    assert found.first().o == Vectors.dense(5, 1)
+    with pytest.raises(cs.ColsieveError, match="keeps 'y'"):
+        model.transform(assembled("id", "k"))
+
+
 def test_bare_vectors(spark):
     rows = [(Vectors.sparse(3, {1: 2.0}),), (Vectors.dense(0, 2, 0),), (Vectors.dense(0, 2, 0),)]
     sieve, frame = (

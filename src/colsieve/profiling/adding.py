@@ -20,7 +20,7 @@ from colsieve.wording import quoted, series
 
 def add(one: Summaries, other: Summaries) -> Summaries:
     """Changes neither. Columns are matched by name, and keep the order of the first."""
-    at = _matching(one, other)
+    at = matching(one, other)
     rows, kept = one.rows + other.rows, min(one.max_values, other.max_values)
     cap, every = cap_for(rows, kept), np.arange(len(at))
     examined = one.examined & other.examined[at]
@@ -41,7 +41,8 @@ def add(one: Summaries, other: Summaries) -> Summaries:
     return Summaries(one.names, rows, examined, types, kinds, moments, extremes, counts, cap, kept)
 
 
-def _matching(one: Summaries, other: Summaries) -> Integers:
+def matching(one: Summaries, other: Summaries) -> Integers:
+    """Where each column of `one` stands in `other`."""
     for ours, theirs in ((other.names, one.names), (one.names, other.names)):
         at = locate(ours, theirs)
         if lone := [quoted(ours[column]) for column in np.flatnonzero(at < 0).tolist()]:

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +16,12 @@ from colsieve.files.access import explaining, replacing
 from colsieve.names import NameIndex, name_to_json
 from colsieve.plan.frames import make_frame
 from colsieve.profiling import storage
-from colsieve.profiling.adding import add
+from colsieve.profiling.adding import add, matching
 from colsieve.profiling.columns import ColumnProfile, column_profiles, measures
 from colsieve.profiling.summaries import Summaries
 from colsieve.profiling.sweep import Sweep
 from colsieve.rules import Rule
+from colsieve.stats.pile import Pile
 
 if TYPE_CHECKING:
     from colsieve.profiling.display import ProfileView
@@ -42,16 +44,25 @@ class Profile:
     Index it by name for one `ColumnProfile`, or iterate over it for all of them. `colsieve.fit`
     takes it in place of the table, for the rules that judge each column by itself. Profiles of
     the same columns add up: `january + february`, or `sum(months)`.
-
-    Attributes
-    ----------
-    rows : int
-    cap : int
-        Distinct values are counted exactly up to this many: 100,000, or a tenth of the rows.
     """
 
     def __init__(self, summaries: Summaries) -> None:
-        self.summaries, self.rows, self.cap = summaries, summaries.rows, summaries.cap
+        self._parts = Pile(add)  # so that a long sum takes time in proportion
+        self._parts.add(summaries)
+
+    @cached_property
+    def summaries(self) -> Summaries:
+        return copy(self._parts).total()
+
+    @property
+    def rows(self) -> int:
+        """How many rows it describes."""
+        return self.summaries.rows
+
+    @property
+    def cap(self) -> int:
+        """Distinct values are counted up to this many: 100,000, or a tenth of the rows."""
+        return self.summaries.cap
 
     @cached_property
     def measured(self) -> dict[str, Floats]:
@@ -116,7 +127,11 @@ class Profile:
     def __add__(self, other: object) -> "Profile":
         if not isinstance(other, Profile):
             return NotImplemented
-        return Profile(add(self.summaries, other.summaries))
+        matching(self._parts.oldest, other.summaries)
+        total = Profile(other.summaries)
+        total._parts = copy(self._parts)
+        total._parts.add(other.summaries)
+        return total
 
     def __radd__(self, other: object) -> "Profile":
         return self if other == 0 else NotImplemented  # with which `sum` begins

@@ -9,11 +9,12 @@ import numpy as np
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.sql import DataFrame
 
 from colsieve.api import fit
 from colsieve.errors import ColsieveError
 from colsieve.names import NameIndex, as_names
-from colsieve.plan import Plan
+from colsieve.plan import Plan, Verdict
 from colsieve.plan.storage import rule_from_json, rule_to_json
 from colsieve.rules import Rule, in_running_order
 from colsieve.spark.vectors import VectorTable, with_slice
@@ -109,7 +110,10 @@ class SparkSieve(Estimator, _VectorParams, DefaultParamsReadable, DefaultParamsW
                 "Give both featuresCol and outputCol for a column of vectors, and neither for "
                 "plain columns."
             )
+        if not isinstance(dataset, DataFrame):
+            raise ColsieveError("SparkSieve fits a Spark data frame. For others, use `fit`.")
         table = VectorTable(dataset, features, label) if features else FrameTable(dataset)
+        label = table.label if isinstance(table, VectorTable) else label
         if inputs is not None:
             judged = NameIndex(table.names).find(inputs, "inputCols")
             ignore += [table.names[n] for n in np.setdiff1d(range(len(table.names)), judged)]
@@ -136,13 +140,12 @@ class SparkSieveModel(Model, _VectorParams, DefaultParamsReadable, DefaultParams
     @property
     def selectedFeatures(self) -> list[int]:
         """The positions of what is kept, the label aside."""
-        return [place for place, kept in enumerate(self._support()) if kept]
+        return [place for place, verdict in enumerate(self._features()) if not verdict.dropped]
 
-    def _support(self) -> list[bool]:
-        return [not verdict.dropped for verdict in self.plan if verdict.role != "target"]
+    def _features(self) -> list[Verdict]:
+        return [verdict for verdict in self.plan if verdict.role != "target"]
 
     def _transform(self, dataset: Any) -> Any:
         if (features := self._setting(self.featuresCol)) is None:
             return self.plan.apply(dataset)
-        output, width = self._setting(self.outputCol), len(self._support())
-        return with_slice(dataset, features, output, self.selectedFeatures, width)
+        return with_slice(dataset, features, self._setting(self.outputCol), self._features())

@@ -1,6 +1,6 @@
 """A column of Spark's vectors, as a table with a column for each feature."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,9 +17,13 @@ from colsieve.arrays import Integers
 from colsieve.blocks.kinds import Kind
 from colsieve.engine.judge import NO_ROWS
 from colsieve.errors import ColsieveError
-from colsieve.names import NameIndex
+from colsieve.names import NameIndex, locate
+from colsieve.plan import Verdict
+from colsieve.plan.matching import absent_columns_error
 from colsieve.tables.partitioned import Beside, Piece
-from colsieve.tables.spark import FrameTable, Opener, alias
+from colsieve.tables.spark import FrameTable, Opener, named
+
+_PLAIN_NAME = "__colsieve_features"  # a VectorSlicer cannot read one with a dot in it
 
 
 class VectorTable(FrameTable):
@@ -27,12 +31,16 @@ class VectorTable(FrameTable):
 
     def __init__(self, frame: Any, features: str, label: str | None) -> None:
         super().__init__(frame)
-        self._vector = vector_position(frame, features)
+        self._vector = _vector_position(frame, features)
         self._label = NameIndex(self.names).find([label] if label else [], "labelCol")[:1]
-        self._attributes = frame.schema.fields[self._vector].metadata.get("ml_attr", {})
+        self._attributes = _attributes(frame, features)
         label_kinds = self.known_kinds[self._label]
         self.known_kinds = np.append(np.full(self._width, Kind.NUMBER, np.int8), label_kinds)
-        self.names = [*self._feature_names(), label] if label else self._feature_names()
+        self.names = _feature_names(self._attributes) or range(self._width)
+        # A label that was assembled among the features is a leak, to be noted like any other.
+        self.label = f"{label} (the label)" if label in self.names else label
+        if label:
+            self.names = [*self.names, self.label]
 
     @cached_property
     def _width(self) -> int:
@@ -44,13 +52,6 @@ class VectorTable(FrameTable):
             raise ColsieveError(NO_ROWS)
         return int(first[0])
 
-    def _feature_names(self) -> Sequence[Hashable]:
-        """Those that a VectorAssembler recorded, or else positions."""
-        groups = self._attributes.get("attrs", {}).values()
-        named = {one["idx"]: one["name"] for group in groups for one in group if "name" in one}
-        positions = range(self._width)
-        return [named[place] for place in positions] if len(named) == self._width else positions
-
     def source(self, columns: Integers, target: Beside | None) -> tuple[Any, Opener]:
         if (columns == self._width).any():  # the label is only ever read alone, or as the target
             return super().source(self._label, None)
@@ -58,7 +59,18 @@ class VectorTable(FrameTable):
         return frame, partial(_open, self._width, columns, target is not None)
 
 
-def vector_position(frame: Any, name: str) -> int:
+def _attributes(frame: Any, features: str) -> dict[str, Any]:
+    return dict(frame.schema.fields[_vector_position(frame, features)].metadata.get("ml_attr", {}))
+
+
+def _feature_names(attributes: dict[str, Any]) -> list[str] | None:
+    """Those that a VectorAssembler recorded, if it named every feature."""
+    groups = attributes.get("attrs", {}).values()
+    names = {one["idx"]: one["name"] for group in groups for one in group if "name" in one}
+    return [names[n] for n in sorted(names)] if len(names) == attributes.get("num_attrs") else None
+
+
+def _vector_position(frame: Any, name: str) -> int:
     position = int(NameIndex(frame.columns).find([name], "featuresCol")[0])
     if not isinstance(kind := frame.schema.fields[position].dataType, VectorUDT):
         raise ColsieveError(
@@ -68,19 +80,23 @@ def vector_position(frame: Any, name: str) -> int:
     return position
 
 
-def with_slice(frame: Any, features: str, output: str, kept: list[int], width: int) -> Any:
-    """The frame, and in a last column the `kept` features of its vectors."""
-    position, table = vector_position(frame, features), FrameTable(frame)
-    found = frame.schema.fields[position].metadata.get("ml_attr", {}).get("num_attrs", width)
-    if found != width:
-        raise _width_error(width, found)
-    if output in table.names:
+def with_slice(frame: Any, features: str, output: str, verdicts: Sequence[Verdict]) -> Any:
+    """The frame, and in a last column the features of its vectors that were not dropped."""
+    attributes, fitted = _attributes(frame, features), [verdict.name for verdict in verdicts]
+    kept = np.flatnonzero([not verdict.dropped for verdict in verdicts])
+    if (names := _feature_names(attributes)) and all(type(name) is str for name in fitted):
+        places = locate(fitted, names)[kept]
+        if absent := [fitted[feature] for feature in kept[places < 0]]:
+            raise absent_columns_error(absent, fitted, names)
+        kept = places
+    elif attributes.get("num_attrs", len(fitted)) != len(fitted):
+        raise _width_error(len(fitted), attributes["num_attrs"])
+    if output.casefold() in map(str.casefold, frame.columns):
         raise ColsieveError(f"outputCol is {output!r}, which this table already has. Rename one.")
-    if not kept:  # which a VectorSlicer refuses
-        nothing = array_to_vector(functions.array().cast("array<double>"))
-        return table.frame.withColumn("kept", nothing).toDF(*table.names, output)
-    slicer = VectorSlicer(inputCol=alias(position), outputCol="kept", indices=kept)
-    return slicer.transform(table.frame).toDF(*table.names, output)
+    if not len(kept):  # which a VectorSlicer refuses
+        return frame.withColumn(output, array_to_vector(functions.array().cast("array<double>")))
+    slicer = VectorSlicer(inputCol=_PLAIN_NAME, outputCol=output, indices=kept.tolist())
+    return slicer.transform(frame.withColumn(_PLAIN_NAME, named(features))).drop(_PLAIN_NAME)
 
 
 def _open(width: int, columns: Integers, with_target: bool, table: pa.Table) -> Piece:

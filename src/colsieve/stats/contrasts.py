@@ -72,9 +72,8 @@ def _choose(keys: Array, counts: Integers, numeric: bool) -> Iterator[tuple[str,
     present, usual = counts.sum(), int(counts.argmax())
     has_majority = 2 * counts[usual] > present
     if numeric and not has_majority:
-        order = np.argsort(keys)
-        median = int(order[np.searchsorted(np.cumsum(counts[order]), present / 2)])
-        above = np.greater_equal if median == order[-1] else np.greater
+        median = int(np.argmax(keys == _median(keys, counts)))
+        above = np.greater_equal if keys[median] == keys.max() else np.greater
         yield "the {} with its higher values", above, median
     others = counts.copy()
     stands_out = has_majority or np.count_nonzero(2 * counts > counts[usual]) == 1
@@ -88,6 +87,15 @@ def _choose(keys: Array, counts: Integers, numeric: bool) -> Iterator[tuple[str,
     if numeric and stands_out and len(keys) > 3 and keys.min() < keys[usual] < keys.max():
         yield "the {} above its commonest value", np.greater, usual
         yield "the {} below its commonest value", np.less, usual
+
+
+def _median(keys: Array, counts: Integers) -> Any:
+    """The lower of the two, if there are two."""
+    middle = (int(counts.sum()) - 1) // 2
+    if middle < len(keys):  # few repeat, and selecting takes a tenth as long as sorting
+        return np.partition(keys.repeat(counts), middle)[middle]
+    order = np.argsort(keys)
+    return keys[order[np.searchsorted(np.cumsum(counts[order]), middle, "right")]]
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ class Histograms(ValueCounts):
         times = np.concatenate([entries["times"], counts["first"][led]])
         owners = np.concatenate([entries["column"], np.flatnonzero(led)])
         starts = np.zeros(len(counts), np.int64)
-        firsts = np.flatnonzero(np.diff(owners, prepend=-1))  # a column's entries lie together
+        firsts = np.flatnonzero(
+            owners != np.append(-1, owners[:-1])
+        )  # a column's entries lie together
         starts[owners[firsts]] = firsts
         stops = starts + np.where(whole, counts["distinct"], 1)
         histograms = summaries["histogram"]

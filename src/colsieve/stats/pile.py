@@ -16,6 +16,16 @@ class Pile(Generic[State]):
     def __bool__(self) -> bool:
         return bool(self._levels)
 
+    def __copy__(self) -> "Pile[State]":
+        """For states that merging does not use up."""
+        pile = Pile(self._merge)
+        pile._levels = self._levels.copy()
+        return pile
+
+    @property
+    def oldest(self) -> State:
+        return self._levels[0][1]
+
     def add(self, state: State) -> None:
         self._levels.append((1, state))
         while len(self._levels) > 1 and self._levels[-2][0] <= self._levels[-1][0]:
@@ -24,7 +34,7 @@ class Pile(Generic[State]):
     def total(self) -> State:
         while len(self._levels) > 1:
             self._merge_last()
-        return self._levels[0][1]
+        return self.oldest
 
     def _merge_last(self) -> None:
         (older, one), (newer, other) = self._levels[-2:]

@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,10 @@ from colsieve.tables.partitioned import (
     PartitionedTable,
     Piece,
 )
+
+# Dask's optimiser loses rows or columns when it pushes a selection through some other steps, such
+# as `concat`, `rolling` or arithmetic with a mean.
+_SAFE_STEPS = {"IO", "Projection", "Filter", "Assign", "Drop"}
 
 
 class _DaskTable(PartitionedTable):
@@ -65,24 +68,50 @@ class FrameTable(_DaskTable):
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
         cheapest = np.argsort(self.known_kinds == UNKNOWN_KIND, kind="stable")[:1]
-        return int(_select(self._frame, cheapest).map_partitions(len).sum().compute())
+        return int(self.select(cheapest).map_partitions(len).sum().compute())
+
+    @cached_property
+    def _projects(self) -> bool:
+        """Whether Dask can be trusted to read only the columns and partitions that are selected."""
+        steps = (type(step).__mro__ for step in self._frame.expr.walk() if step.ndim == 2)
+        return (
+            self._frame.columns.is_unique
+            and all(type(name) in (str, int) for name in self.names)
+            and all(_SAFE_STEPS & {kind.__name__ for kind in kinds} for kinds in steps)
+        )
 
     def type_names(self) -> list[str]:
         return [str(dtype) for dtype in self._frame.dtypes]
 
     def delay(self, columns: Integers, step: int, fuses: bool = True) -> Sequence[Any]:
-        some = self._frame if step == 1 else self._frame.partitions[::step]
-        return list(_select(some, columns).to_delayed(optimize_graph=fuses))
+        if not self._projects:
+            return list(self.select(columns).to_delayed(optimize_graph=fuses)[::step])
+        some = self.select(columns).partitions[::step]
+        in_order = some.map_partitions(_Choice(some.columns), meta=some, enforce_metadata=False)
+        return list(in_order.to_delayed(optimize_graph=fuses))
 
     def vector(self, target: Any) -> PartitionedTable:
-        if not hasattr(target, "dask") or getattr(target, "npartitions", 0) != self.partitions:
-            return super().vector(target)
-        if hasattr(target, "chunks"):
-            return ArrayTable(_as_column(target))
-        return _one_column(FrameTable(target.to_frame() if target.ndim == 1 else target))
+        if hasattr(target, "dask") and getattr(target, "npartitions", 0) == self.partitions:
+            return _vector_table(target)
+        return super().vector(target)
 
     def select(self, columns: Integers) -> Any:
-        return _select(self._frame, columns)
+        if self._projects:
+            return self._frame.iloc[:, columns.tolist()]
+        choice = _Choice(self._frame.columns, columns)
+        return self._frame.map_partitions(choice, enforce_metadata=False)
+
+
+class _Choice:
+    """Takes columns from a partition, which need not have the declared ones in their order."""
+
+    def __init__(self, declared: Any, columns: Integers | slice = slice(None)) -> None:
+        self._declared, self._columns = declared, columns
+
+    def __call__(self, part: Any) -> Any:
+        if part.columns.equals(self._declared):
+            return part.iloc[:, self._columns]
+        return part.reindex(columns=self._declared[self._columns])
 
 
 class ArrayTable(_DaskTable):
@@ -111,19 +140,25 @@ class ArrayTable(_DaskTable):
         return list(some.rechunk({1: -1}).to_delayed().ravel())
 
     def vector(self, target: Any) -> PartitionedTable:
-        from dask.array import asarray
+        from dask.array import from_array
 
-        column, lengths = _as_column(asarray(target)), self._array.chunks[0]
-        if math.isnan(column.shape[0] + self._array.shape[0]):
-            if column.numblocks[0] != self.partitions:
-                return super().vector(target)
-            return _one_column(ArrayTable(column))
-        if len(column) != self.rows:
+        if hasattr(target, "to_dask_array"):
+            target = target.to_dask_array(lengths=not math.isnan(self._array.shape[0]) or None)
+        elif not hasattr(target, "dask"):
+            target = from_array(np.asanyarray(target, object if type(target) is list else None), -1)
+        if math.isnan(target.shape[0] + self._array.shape[0]):
+            if target.numblocks[0] != self.partitions:
+                raise ColsieveError(
+                    "The target's rows cannot be matched with this array's while the sizes of "
+                    "their chunks are unknown. Call `.compute_chunk_sizes()` on each Dask array."
+                )
+            return _vector_table(target)
+        if len(target) != self.rows:
             raise ColsieveError(
-                f"target has {len(column):,} values, but the table has {self.rows:,} rows. "
+                f"target has {len(target):,} values, but the table has {self.rows:,} rows. "
                 "Give a vector with a value for each row."
             )
-        return _one_column(ArrayTable(column.rechunk({0: lengths})))
+        return _vector_table(target.rechunk({0: self._array.chunks[0]}))
 
     def select(self, columns: Integers) -> Any:
         return self._array[:, columns]
@@ -135,17 +170,12 @@ def _declared_kinds(dtypes: Any) -> Any:
     return np.where(are_numbers, Kind.NUMBER, UNKNOWN_KIND).astype(np.int8)
 
 
-def _select(frame: Any, columns: Integers) -> Any:
-    if frame.columns.is_unique:
-        return frame.iloc[:, columns.tolist()]
-    return frame.map_partitions(methodcaller("take", columns, axis=1), enforce_metadata=False)
-
-
-def _as_column(array: Any) -> Any:
-    return array[:, None] if array.ndim == 1 else array
-
-
-def _one_column(table: _DaskTable) -> _DaskTable:
+def _vector_table(target: Any) -> _DaskTable:
+    table: _DaskTable
+    if hasattr(target, "chunks"):
+        table = ArrayTable(target[:, None] if target.ndim == 1 else target)
+    else:
+        table = FrameTable(target.to_frame() if target.ndim == 1 else target)
     if len(table.names) != 1:
         raise ColsieveError(f"target has {len(table.names):,} columns. Give a vector, or a name.")
     return table

@@ -28,7 +28,7 @@ class FrameTable(PartitionedTable):
     remedy = "Call `.persist()` or `.localCheckpoint()` on it, and use the result."
 
     def __init__(self, frame: Any) -> None:
-        self._fields = frame.schema.fields
+        self._given, self._fields = frame, frame.schema.fields
         self.names = [field.name for field in self._fields]
         # Spark reads a dot in a name as a path, and takes `a` for `A`.
         self.frame = frame.toDF(*map(alias, range(len(self.names))))
@@ -59,8 +59,10 @@ class FrameTable(PartitionedTable):
         return [field.dataType.simpleString() for field in self._fields]
 
     def select(self, columns: Integers) -> Any:
-        chosen = self.frame.select(*map(alias, columns.tolist()))
-        return chosen.toDF(*(self.names[column] for column in columns.tolist()))
+        names = [str(self.names[column]) for column in columns.tolist()]
+        if len({field.name.casefold() for field in self._fields}) == len(self._fields):
+            return self._given.select(*map(named, names))  # so that references to it still hold
+        return self.frame.select(*map(alias, columns.tolist())).toDF(*names)
 
     def source(self, columns: Integers, target: Beside | None) -> tuple[Any, Opener]:
         """A frame with what a pass needs, and how a worker makes a `Piece` of some of its rows."""
@@ -95,6 +97,10 @@ class FrameTable(PartitionedTable):
 
 def alias(column: int) -> str:
     return f"c{column}"
+
+
+def named(name: str) -> Any:
+    return functions.col(f"`{name.replace('`', '``')}`")
 
 
 def _kind(data_type: Any) -> Kind:
