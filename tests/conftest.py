@@ -1,20 +1,9 @@
-import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-
-
-def pytest_configure():
-    # Numba notices a change to a kernel's own file, but not to a helper that it calls.
-    sources = sorted((ROOT / "src").rglob("*.py"))
-    compiled = [text for path in sources if b"colsieve.jit" in (text := path.read_bytes())]
-    digest = hashlib.sha256(b"".join([*compiled, (ROOT / "src/colsieve/jit.py").read_bytes()]))
-    cache = ROOT / ".pytest_cache" if os.access(ROOT, os.W_OK) else Path(tempfile.mkdtemp())
-    os.environ["NUMBA_CACHE_DIR"] = str(cache / "numba" / digest.hexdigest()[:16])
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,45 @@
 """The one home of compilation policy, and the few operations that Numba has no spelling for."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
+
+from colsieve.progress import report_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it deletes NaN tests, and may undo the centring that keeps a variance accurate.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+# The layers that hold kernels, and so every helper and constant that is compiled into one.
+SOURCES = sorted(
+    path
+    for layer in (".", "blocks/**", "files/**", "stats/**", "tables/**")
+    for path in Path(__file__).parent.glob(f"{layer}/[!.]*.py")
+)
+_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, SOURCES))).hexdigest()[:10]
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        report_compiling(is_cached=started.data["dispatcher"].stats.cache_path is not None)
+
+    def on_end(self, _: Any) -> None: ...
+
+
+event.register("numba:compile", _CompileListener())
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    # Numba watches only the kernel's own file for changes, but it files its cache under this name.
+    function.__qualname__ += f"_{_EDITION}"
     try:
         return cast(Function, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Numba found no writable folder for its cache

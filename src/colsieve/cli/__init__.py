@@ -1,11 +1,14 @@
 """The `colsieve` command. Nothing heavy is imported until a command has work to do."""
 
+import atexit
+import gc
 import signal
 import sys
 
 from colsieve.cli.commands import app
-from colsieve.cli.terminal import complain
+from colsieve.cli.terminal import complain, explain_compiling
 from colsieve.errors import ColsieveError
+from colsieve.progress import compile_listeners
 
 BAD_INPUT = 2
 
@@ -17,6 +20,10 @@ def main() -> None:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Importing and compiling make many objects and little garbage, so collecting is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    compile_listeners.append(explain_compiling)
     run(sys.argv[1:])
 
 

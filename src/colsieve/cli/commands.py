@@ -1,14 +1,36 @@
 """What each command takes. `actions` does the work."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 import colsieve as cs
 from colsieve.cli.flags import ReadFlags, RuleFlags, SaveFlags, with_groups
 
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_switches(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_switches(super().get_params(ctx))
+
+
+def _with_bare_switches(parameters: list[Any]) -> list[Any]:
+    """Typer's help shows <bool> beside a switch, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = " "
+    return parameters
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Remove a table's useless columns before modelling, and say why each one went.",
     epilog="Start with:  colsieve scan train.csv",
     no_args_is_help=True,
@@ -19,7 +41,7 @@ app = typer.Typer(
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...",
+        metavar="FILE",
         help="CSV, TSV (.gz and .zst too), Parquet (a folder too), Arrow or xlsx; - for standard "
         "input. Several files are one table.",
         show_default=False,
@@ -36,10 +58,13 @@ Output = Annotated[
         help="Where to write; its extension picks the format, and - is standard output.",
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", metavar=" ", help="Print JSON, and nothing else.")]
-ListAll = Annotated[
-    bool, typer.Option("--all", metavar=" ", help="List every column, however many.")
-]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+ListAll = Annotated[bool, typer.Option("--all", help="List every column, however many.")]
+
+
+def _command(example: str) -> Callable[[Callable[..., None]], object]:
+    register = app.command(cls=_Command, epilog=f"Example:  colsieve {example}")
+    return lambda command: register(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,8 +82,7 @@ def _options(
 ) -> None: ...
 
 
-@app.command(epilog="Example:  colsieve scan train.csv --near-zero --target price --plan plan.json")
-@with_groups
+@_command(example="scan train.csv --near-zero --target price --plan plan.json")
 def scan(
     files: Files,
     rules: RuleFlags,
@@ -73,8 +97,7 @@ def scan(
     actions.scan(files, rules, reading, saving, as_json, list_all)
 
 
-@app.command(epilog="Example:  colsieve prune train.csv -o slim.csv --missing 0.4 --ignore id")
-@with_groups
+@_command(example="prune train.csv -o slim.csv --missing 0.4 --ignore id")
 def prune(
     files: Files,
     output: Output,
@@ -89,8 +112,7 @@ def prune(
     actions.prune(files, output, rules, reading, saving, list_all)
 
 
-@app.command(epilog="Example:  colsieve apply plan.json test.csv -o test_slim.csv")
-@with_groups
+@_command(example="apply plan.json test.csv -o test_slim.csv")
 def apply(
     plan: PlanFile,
     files: Files,
@@ -103,8 +125,7 @@ def apply(
     actions.apply(plan, files, output, reading)
 
 
-@app.command(epilog="Example:  colsieve check plan.json this_month.csv")
-@with_groups
+@_command(example="check plan.json this_month.csv")
 def check(
     plan: PlanFile,
     files: Files,
@@ -119,8 +140,7 @@ def check(
         raise typer.Exit(1)
 
 
-@app.command(epilog="Example:  colsieve profile train.csv --plot variances.png")
-@with_groups
+@_command(example="profile train.csv --plot variances.png")
 def profile(
     files: Files,
     reading: ReadFlags,

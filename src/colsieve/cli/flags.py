@@ -19,7 +19,7 @@ def _panel(title: str) -> Callable[..., Any]:
     def option(flag: str, metavar: str | None, description: str) -> Any:
         return typer.Option(
             flag,
-            metavar=metavar or " ",
+            metavar=metavar,
             help=description,
             rich_help_panel=title,
             show_default=False,
