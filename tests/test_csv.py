@@ -287,3 +287,30 @@ def test_a_plan_holds_on_a_file_that_turns_to_text_late(saved):
     plan = cs.fit(path)
     assert plan.check(path).holds
     assert cs.Change("n", "retyped", ANY) in plan.check(saved("n,code\nx,A\ny,B\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("id,lat;lon,z\n1,40.4;-3.7,650\n2,41.4;2.2,12\n", ["id", "lat;lon", "z"]),
+        ("id,lat;lon,z\n1,unknown,650\n2,41.4;2.2,12\n", ["id", "lat;lon", "z"]),
+        ("id,this|that,z\n1,a|b,x\n2,c|d,y\n", ["id", "this|that", "z"]),
+        ("weight, kg;height, cm\n70,5;180,5\n61,2;165,1\n", ["weight, kg", "height, cm"]),
+        ("id;last,first;town\n1;Ruiz,Ana;Vigo\n2;Gil,Pau;Reus\n", ["id", "last,first", "town"]),
+        ("r,g,b\tname\n255,0,0\tred\n0,0,255\tblue\n", ["r,g,b", "name"]),
+    ],
+)
+def test_two_marks_that_both_split_every_line_alike(saved, content, names):
+    assert cells(saved(content)).column_names == names
+
+
+def test_a_header_and_rows_that_suggest_different_delimiters(saved):
+    path = saved("id,lat;lon,z\n1,40;3,650\n2,41;2,12\n")
+    with pytest.raises(cs.ColsieveError, match="Pass --delimiter ',' or --delimiter ';'"):
+        cells(path)
+    assert cells(path, delimiter=",").column_names == ["id", "lat;lon", "z"]
+
+
+def test_without_quotes_a_quote_hides_no_delimiter(saved):
+    table = cells(saved('"size;name\n"5;nail\n"7;bolt\n'), quotes=False)
+    assert table.to_pydict() == {'"size': ['"5', '"7'], "name": ["nail", "bolt"]}

@@ -26,8 +26,6 @@ SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n])"(?:[^"]++|"")*+"?')
-
-
 _ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252"}
 
 
@@ -57,15 +55,13 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
     skipped = max(options.skip_rows or 0, int(announced is not None))
     chosen = options.delimiter or (announced and announced[1])
     candidates = [chosen] if chosen else [mark for mark in DELIMITERS if mark in head]
-    # Quoted cells are emptied first, since what they hold could pass for a delimiter.
-    bare = io.StringIO(_QUOTED.sub("x", "".join(lines[skipped:])), newline="").readlines()
+    bare = lines[skipped:]
+    if options.quotes:  # what a quoted cell holds could pass for a delimiter
+        bare = io.StringIO(_QUOTED.sub("x", "".join(bare)), newline="").readlines()
     for line in bare:
         if len(line) > MAX_COLUMNS:  # before it is split into a list that would fill the memory
             check_width(1 + max(map(line.count, candidates), default=0))
-    scores = {
-        mark: _evenness(list(islice(rows_of(bare, mark), SAMPLE_ROWS))) for mark in candidates
-    }
-    delimiter = chosen or max(filter(scores.get, scores), key=scores.__getitem__, default=",")
+    delimiter = chosen or _find_delimiter(bare, candidates)
 
     def read(mark: str) -> tuple[str, list[Row], Header]:
         rows = list(islice(rows_of(lines, mark, skipped, options.quotes), SAMPLE_ROWS))
@@ -85,6 +81,38 @@ def describe(dialect: Dialect, encoding: str, blank_rows: int) -> list[str]:
     facts = [f"{_ENCODINGS.get(encoding, encoding)} text separated by {separators}"]
     facts += ["decimal commas"] * (dialect.decimal == ",")
     return facts + describe_layout(dialect.header, blank_rows)
+
+
+def _find_delimiter(lines: list[str], candidates: list[str]) -> str:
+    splits = {
+        mark: list(islice(rows_of(lines, mark, quotes=False), SAMPLE_ROWS)) for mark in candidates
+    }
+    scores = {mark: score for mark in candidates if (score := _evenness(splits[mark]))}
+    even = _best(scores) or [","]
+    if len(even) == 1 or even[0] == "\t":  # a cell hardly ever holds a tab
+        return even[0]
+    tables = {mark: [row for row in splits[mark] if len(row.cells) > 1] for mark in even}
+    by_names, by_cells = (
+        _best({mark: _neatness(tables[mark][part], even) for mark in even})
+        for part in (slice(1), slice(1, None))
+    )
+    if agreed := [mark for mark in by_names if mark in by_cells]:
+        return agreed[0]
+    raise ColsieveError(
+        f"its cells may be separated by {DELIMITERS[by_names[0]]} or by {DELIMITERS[by_cells[0]]}. "
+        f"Pass --delimiter {by_names[0]!r} or --delimiter {by_cells[0]!r}"
+    )
+
+
+def _best(scores: dict[str, float]) -> list[str]:
+    return [mark for mark, score in scores.items() if score == max(scores.values())]
+
+
+def _neatness(rows: list[Row], marks: list[str]) -> float:
+    """The share of cells that hold none of `marks`, but for commas in numbers and in prose."""
+    cells = list(islice((cell for row in rows for cell in row.cells), _SAMPLE_CELLS))
+    words = [cell.replace(", ", "") for cell in cells if not NUMBER.fullmatch(cell.strip())]
+    return 1 - sum(any(mark in word for mark in marks) for word in words) / max(1, len(cells))
 
 
 def _evenness(rows: list[Row]) -> float:
