@@ -1,4 +1,4 @@
-"""The three commands, as a user calls them."""
+"""The commands, as a user calls them."""
 
 import gzip
 import json
@@ -65,6 +65,12 @@ def test_prune_then_apply(run):
     status, out, _ = run("apply", "plan.json", "test.csv", "-o", "later.csv")
     assert Path("later.csv").read_text() == "id,price,rate,seen,y,extra\n010,2,0.30,,1,x\n"
     assert "'extra', which the plan has not seen" in out
+
+
+@pytest.mark.parametrize("command", ["", "scan", "prune", "apply", "check", "profile"])
+def test_help_shows_no_type_beside_a_switch(run, command):
+    status, out, _ = run(*command.split(), "--help")
+    assert (status, "--help" in out, "bool" in out.lower()) == (0, True, False)
 
 
 def test_gzip(run):

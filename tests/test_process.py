@@ -20,6 +20,14 @@ pytestmark = [
 COMMAND = [sys.executable, "-m", "colsieve"]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _compiled(tmp_path_factory):
+    """So that no test meets the line about compiling, and no limit falls on the cache."""
+    path = tmp_path_factory.mktemp("warm") / "in.csv"
+    path.write_text('a,b,c\n1,"k",1\n2,k,2\n')
+    cs.fit(path)
+
+
 def colsieve(*arguments, limits="", **options):
     shell = ["bash", "-c", f'{limits}\nexec "$@"', "-"]
     return subprocess.run([*shell, *COMMAND, *arguments], capture_output=True, **options)
@@ -73,9 +81,8 @@ def test_a_signal_while_writing_leaves_the_old_file(number):
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
-def test_a_full_disk_leaves_the_old_file(run, name):
+def test_a_full_disk_leaves_the_old_file(name):
     Path("in.csv").write_text("n\n" + "\n".join(map(str, range(600_000))))
-    run("scan", "in.csv")  # so that the limit does not fall on the compiler's cache
     Path(name).write_text("old")
     done = colsieve("prune", "in.csv", "-o", name, limits="ulimit -f 1000")
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
@@ -123,6 +130,14 @@ def test_a_terminal(no_color):
     assert b"[red]a" in shown
     assert b"\x1b[2J" not in shown
     assert (b"\x1b" in shown) == (not no_color)
+
+
+@pytest.mark.parametrize("arguments", ["--help", "scan --help", "--version"])
+def test_help_imports_nothing_heavy(arguments):
+    done = colsieve(*arguments.split(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split()[-1].split(".")[0] for line in done.stderr.decode().splitlines()}
+    assert (done.returncode, "typer" in imported) == (0, True)
+    assert not imported & {"numba", "numpy", "pyarrow", "scipy", "sklearn"}
 
 
 def test_shell_completion():

@@ -1,0 +1,106 @@
+"""Forks, threads and interruptions. What needs a cold compiler is in `release/`."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import colsieve as cs
+from colsieve import jit
+from tests.conftest import ROOT
+
+RULES = [cs.Constant(), cs.Variance(0.01), cs.Duplicate(), cs.Correlated(0.9)]
+HANG = 120  # seconds, after which a child is taken to be stuck
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+def table(constant):
+    """Large enough to be shared among threads. Its last column copies the first."""
+    cells = np.random.default_rng(constant).normal(size=(40_000, 24))
+    cells[:, constant], cells[:, 23] = 1, cells[:, 0]
+    return cells
+
+
+def dropped(constant):
+    return cs.fit(table(constant), RULES, n_jobs=2).dropped
+
+
+def python(script):
+    command = [sys.executable, "-u", "-c", script]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    try:
+        return process.communicate(timeout=HANG)[0]
+    finally:
+        process.kill()
+
+
+@posix_only
+def test_a_fork_after_use():
+    script = f"""
+import multiprocessing
+from tests.test_robustness import dropped
+print(dropped(1))
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map_async(dropped, [2, 3]).get({HANG - 10}))
+print(dropped(4))
+"""
+    assert finish(python(script)) == "[1, 23]\n[[2, 23], [3, 23]]\n[4, 23]\n"
+
+
+def test_many_threads_with_a_table_each():
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(dropped, range(1, 17))) == [[n, 23] for n in range(1, 17)]
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_many_threads_with_one_file_and_one_plan():
+    path = ROOT / "examples" / "customers.csv"
+    plan = cs.fit(path, RULES)
+
+    def use(_):
+        return cs.fit(path, RULES).to_json(), plan.apply(path).column_names, plan.check(path).holds
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(use, range(4))) == [(plan.to_json(), plan.kept, True)] * 4
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("data", "rule"),
+    [
+        ("np.broadcast_to(1.0, (10**11, 50))", "cs.Constant()"),
+        ("np.random.default_rng(0).random((10_000, 1_000))", "cs.Correlated(0.01, 'kendall')"),
+    ],
+    ids=["columns", "pairs"],
+)
+def test_ctrl_c_ends_a_long_fit_and_leaves_the_library_usable(data, rule):
+    script = f"""
+import os, signal, threading, numpy as np, colsieve as cs
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
+data = {data}
+cs.fit(data[:50, :5], [{rule}])
+timer = threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT])
+try:
+    timer.start()
+    cs.fit(data, [{rule}], n_jobs=2)
+except KeyboardInterrupt:
+    timer.join()
+    print("threads:", threading.active_count())
+print(cs.fit(np.array([[1, 1], [1, 2]])).dropped)
+"""
+    assert finish(python(script)) == "threads: 1\n[0]\n"
+
+
+def test_the_cache_is_keyed_on_every_file_that_holds_compiled_code():
+    sources = Path(jit.__file__).parent.rglob("*.py")
+    compiled = {path for path in sources if "from colsieve.jit" in path.read_text("utf-8")}
+    assert compiled
+    assert compiled <= set(jit.SOURCES)
