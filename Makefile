@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint benchmark benchmark-files clean
+.PHONY: demo test test-all test-oldest lint docs benchmark benchmark-files benchmark-engines clean
 
 demo: .venv/.library
 	@mkdir -p build
@@ -12,14 +12,23 @@ demo: .venv/.library
 test: .venv/.extra-test
 	$(BIN)/python -m pytest -q
 
-# Adds the report in a real browser, which needs `chromium` on the PATH, and the notebook.
-test-all: test .venv/.extra-browser
-	$(BIN)/python -m pytest -q tests/browser
+# Adds the browser, first runs, packaging, Dask and Spark. Needs `chromium`, `git` and Java 17.
+test-all: test .venv/.extra-release .venv/.extra-engines
+	$(BIN)/python -m pytest -q tests/browser tests/release $(wildcard tests/engines)
+
+# The tests again, on the oldest version of each dependency that pyproject.toml allows.
+test-oldest: .venv/.extra-release
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/oldest
+	$(BIN)/uv pip install --quiet --python build/oldest --resolution lowest-direct --editable '.[test]'
+	NUMBA_CACHE_DIR=build/oldest/compiled build/oldest/bin/python -m pytest -q
 
 lint: .venv/.extra-test .venv/.extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/.extra-docs
+	$(BIN)/mkdocs build --strict
 
 benchmark: .venv/.extra-test .venv/.extra-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -27,8 +36,12 @@ benchmark: .venv/.extra-test .venv/.extra-benchmark
 benchmark-files: .venv/.extra-test
 	$(BIN)/python -m benchmarks.files $(ARGS)
 
+benchmark-engines: .venv/.extra-test .venv/.extra-engines
+	$(BIN)/python -m benchmarks.engines $(ARGS)
+
 clean:
 	rm -rf .venv build
+	find src -name __pycache__ -prune -exec rm -r {} +
 
 .venv/.library: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -32,7 +32,17 @@ def open_table(data: Any) -> Table:
     return as_table(data)
 
 
-def open_files(*paths: FilePath, **options: Any) -> FileTable:
+def open_files(
+    *paths: FilePath,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    na: Sequence[str] | None = None,
+    skip_rows: int | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    sheet: str | None = None,
+) -> FileTable:
     """Open files as one table for `fit`, `prune`, `apply` or `check`, saying how to read them.
 
     A path alone does the same, with each option found from the file.
@@ -41,7 +51,12 @@ def open_files(*paths: FilePath, **options: Any) -> FileTable:
     ----------
     *paths : path
         Files with the same columns, or folders of Parquet files.
-    delimiter, decimal, encoding : str, optional
+    delimiter : str, optional
+        The character between cells.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        Any that Python knows, such as "cp1252".
     na : list of str, optional
         What means missing, in place of NA, null, ? and the like. An empty cell always does.
     skip_rows : int, optional
@@ -53,9 +68,10 @@ def open_files(*paths: FilePath, **options: Any) -> FileTable:
     sheet : str, optional
         Of a workbook. By default, the first.
     """
-    reading = ReadOptions(**options)
-    table = _open([Path(path) for path in paths], reading)
-    table.given, table.options = [Path(path) for path in paths], reading
+    options = ReadOptions(delimiter, decimal, encoding, na, skip_rows, header, quotes, sheet)
+    given = [Path(path) for path in paths]
+    table = _open(given, options)
+    table.given, table.options = given, options
     return table
 
 
