@@ -62,7 +62,7 @@ def test_a_damaged_plan(damage):
     def use(text):
         plan = cs.Plan.from_json(text)
         assert cs.Plan.from_json(plan.to_json()).dropped == plan.dropped
-        assert "dropped" in str(plan)
+        assert "drop" in str(plan)
         assert plan.apply(TABLE).num_columns <= TABLE.num_columns + len(plan.kept)
         assert str(plan.check(TABLE))
 

@@ -51,6 +51,14 @@ def helper(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A helper that is pasted into its caller. For one that only wraps others, or has one caller.
+
+    Numba optimises and assembles a helper's code again at each level of calls, and this saves one.
+    """
+    return cast(Function, njit(inline="always", **_OPTIONS)(function))
+
+
 def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 

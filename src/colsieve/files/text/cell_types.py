@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from colsieve.arrays import Array, Floats, Integers, Mask, float_array, text_array
-from colsieve.jit import helper, kernel, pointer_to
+from colsieve.jit import helper, inlined, kernel, pointer_to
 
 
 class Trait(IntEnum):
@@ -29,6 +29,7 @@ class Trait(IntEnum):
 
 
 _TEXT, _BOOLEAN, _INTEGER, _FRACTION, _POINT, _COMMA, _NEGATIVE, _WIDE, _UNSIGNED = map(int, Trait)
+_MINUS, _PLUS, _ZERO, _DOT, _DECIMAL_COMMA, _E = b"-+0.,e"  # `ord` is slow to compile
 _CLASHES = [
     _TEXT,
     _BOOLEAN | _INTEGER,
@@ -189,7 +190,7 @@ def _integer_traits(data: Array, start: int, stop: int, negative: bool) -> int:
     return traits | (_UNSIGNED if size > np.uint64(2**63 - 1) + np.uint64(negative) else 0)
 
 
-@helper
+@inlined
 def _word_traits(data: Array, start: int, stop: int, signed: bool, codes: Array, of: Array) -> int:
     code: Any = np.uint64(0)
     for at in range(start, min(stop, start + 8)):
@@ -214,22 +215,22 @@ def _classify(
                 break
             if start == stop:
                 continue
-            negative = data[start] == ord("-")
-            signed = negative or data[start] == ord("+")
+            negative = data[start] == _MINUS
+            signed = negative or data[start] == _PLUS
             start += signed
             at = _skip_digits(data, start, stop)
             digits = at - start
-            if digits > 1 and data[start] == ord("0"):  # a code, such as 007
+            if digits > 1 and data[start] == _ZERO:  # a code, such as 007
                 found |= _TEXT
             elif digits and at == stop:
                 found |= _integer_traits(data, start, stop, negative)
             else:
-                if at < stop and (data[at] == ord(".") or data[at] == ord(",")):
-                    found |= _POINT if data[at] == ord(".") else _COMMA
+                if at < stop and (data[at] == _DOT or data[at] == _DECIMAL_COMMA):
+                    found |= _POINT if data[at] == _DOT else _COMMA
                     mark, at = at, _skip_digits(data, at + 1, stop)
                     digits += at - mark - 1
-                if digits and at + 1 < stop and data[at] | 32 == ord("e"):
-                    first = at + 1 + (data[at + 1] == ord("-") or data[at + 1] == ord("+"))
+                if digits and at + 1 < stop and data[at] | 32 == _E:
+                    first = at + 1 + (data[at + 1] == _MINUS or data[at + 1] == _PLUS)
                     at = _skip_digits(data, first, stop) if first < stop else at
                 if digits:
                     found |= _FRACTION if at == stop else _TEXT
