@@ -26,6 +26,7 @@ lint: .venv/.extra-test .venv/.extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: .venv/.extra-docs
 	$(BIN)/mkdocs build --strict
