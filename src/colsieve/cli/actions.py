@@ -9,9 +9,8 @@ import colsieve as cs
 from colsieve.cli.flags import ReadFlags, RuleFlags, SaveFlags
 from colsieve.cli.terminal import say, show, showing_progress
 from colsieve.errors import ColsieveError
-from colsieve.files.access import refuse_overwrite
+from colsieve.files.access import STANDARD, label_of, refuse_overwrite
 from colsieve.files.base import FileTable
-from colsieve.files.inputs import STANDARD
 from colsieve.files.output import check_output, write_columns
 from colsieve.names import NameIndex
 from colsieve.plan import Check, Plan
@@ -33,7 +32,7 @@ def scan(
     if as_json:
         sys.stdout.buffer.write(plan.to_json().encode())
         return
-    _report(files, table, plan, list_all, sys.stdout)
+    _report(table, plan, list_all, sys.stdout)
     if saving.paths:
         print()
         _say_saved(saving, sys.stdout)
@@ -59,7 +58,7 @@ def prune(
         write_columns(table, plan.columns_of(table.names), output)
     _save(table, plan, saving)
     stream = _beside(output)
-    _report(files, table, plan, list_all, stream)
+    _report(table, plan, list_all, stream)
     print(file=stream)
     _say_wrote(output, _shape(table.rows, len(plan.kept)))
     _say_saved(saving, stream)
@@ -74,7 +73,7 @@ def apply(plan_path: Path, files: list[Path], output: Path, reading: ReadFlags) 
         columns = plan.columns_of(table.names)
         shape = _shape(table.rows, len(columns))  # which checks every row before any is written
         write_columns(table, columns, output)
-    _say_read(files, table, _beside(output))
+    _say_read(table, _beside(output))
     _say_wrote(output, f"{shape} ({len(table.names) - len(columns):,} dropped)")
     if unseen := [quoted(name) for name in table.names if name not in plan]:
         note = f"passed through {series(unseen)}, which the plan has not seen"
@@ -91,7 +90,7 @@ def check(
     if as_json:
         print(found.to_json())
     else:
-        _report(files, table, found, list_all, sys.stdout)
+        _report(table, found, list_all, sys.stdout)
     return found.holds
 
 
@@ -109,7 +108,7 @@ def profile(
     if as_json:
         print(found.to_json())
         return
-    _report(files, table, found, list_all, sys.stdout)
+    _report(table, found, list_all, sys.stdout)
     if image:
         print()
         say("Saved", f"the plot to {image}", "bold green")
@@ -142,8 +141,15 @@ def _fit(
         named = {"--target": target, "--keep": flags.keep, "--ignore": flags.ignore}
         for flag, names in {**named, "--constant-in-group": flags.constant_in_group}.items():
             index.find(names or [], flag)  # so that the message names the flag
-        roles = {"target": flags.target, "keep": flags.keep, "ignore": flags.ignore}
-        return table, cs.fit(table, rules, rescue=flags.rescue, n_jobs=None, **roles)
+        plan = cs.fit(
+            table,
+            rules,
+            target=flags.target,
+            keep=flags.keep,
+            ignore=flags.ignore,
+            rescue=flags.rescue,
+        )
+    return table, plan
 
 
 def _beside(output: Path) -> TextIO:
@@ -152,21 +158,21 @@ def _beside(output: Path) -> TextIO:
 
 
 def _report(
-    files: list[Path],
     table: FileTable,
     result: Plan | Check | Profile,
     list_all: bool,
     stream: TextIO,
 ) -> None:
-    _say_read(files, table, stream)
+    _say_read(table, stream)
     print(file=stream)
     show(result.summary(None) if list_all else result.summary(see_all="--all lists them"), stream)
 
 
-def _say_read(files: list[Path], table: FileTable, stream: TextIO) -> None:
-    names = series(["standard input" if file == STANDARD else str(file) for file in files], limit=3)
+def _say_read(table: FileTable, stream: TextIO) -> None:
+    names = series([label_of(file) for file in table.given], limit=3)
     shape = _shape(table.rows, len(table.names))
-    say("Read", f"{names}: {shape} ({'; '.join(table.how_read())})", stream=stream)
+    facts = table.how_read() + [count(len(table.paths), "file")] * (len(table.paths) > 1)
+    say("Read", f"{names}: {shape} ({'; '.join(facts)})", stream=stream)
 
 
 def _say_wrote(output: Path, what: str) -> None:

@@ -2,35 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand, TyperGroup
 
 import colsieve as cs
-from colsieve.cli.flags import ReadFlags, RuleFlags, SaveFlags, with_groups
-
-
-class _Command(TyperCommand):
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _with_bare_switches(super().get_params(ctx))
-
-
-class _Group(TyperGroup):
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _with_bare_switches(super().get_params(ctx))
-
-
-def _with_bare_switches(parameters: list[Any]) -> list[Any]:
-    """Typer's help shows <bool> beside a switch, as if it took a value."""
-    for parameter in parameters:
-        if getattr(parameter, "is_flag", False):
-            parameter.metavar = " "
-    return parameters
-
+from colsieve.cli.flags import ReadFlags, RuleFlags, SaveFlags
+from colsieve.cli.typer_extensions import Command, Group, with_groups
 
 app = typer.Typer(
-    cls=_Group,
+    cls=Group,
     help="Remove a table's useless columns before modelling, and say why each one went.",
     epilog="Start with:  colsieve scan train.csv",
     no_args_is_help=True,
@@ -63,7 +44,7 @@ ListAll = Annotated[bool, typer.Option("--all", help="List every column, however
 
 
 def _command(example: str) -> Callable[[Callable[..., None]], object]:
-    register = app.command(cls=_Command, epilog=f"Example:  colsieve {example}")
+    register = app.command(cls=Command, epilog=f"Example:  colsieve {example}")
     return lambda command: register(with_groups(command))
 
 

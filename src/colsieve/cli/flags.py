@@ -1,9 +1,7 @@
 """Flags that several commands share, each declared once as a field of a group."""
 
-import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -200,26 +198,3 @@ class ReadFlags:
         if self.delimiter == r"\t":
             options["delimiter"] = "\t"
         return cs.open_files(*paths, **options)
-
-
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of a command's dataclass parameters, and pass it the dataclasses."""
-    groups: dict[str, Any] = {}
-    parameters: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            parameters += inspect.signature(groups[name]).parameters.values()
-        else:
-            parameters.append(parameter)
-
-    @wraps(command)
-    def flattened(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{flag.name: values.pop(flag.name) for flag in fields(group)})
-        command(**values)
-
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
-    flattened.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return flattened

@@ -99,7 +99,7 @@ def _open(paths: Sequence[Path], options: ReadOptions) -> FileTable:
     for source, kind in zip(sources, formats, strict=True):
         with source.reading():
             if kind == "xlsx":
-                from colsieve.files.excel import excel_part
+                from colsieve.files.excel.reader import excel_part
 
                 parts.append(excel_part(source, options))
             else:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from colsieve.errors import ColsieveError
 
+STANDARD = Path("-")  # standard input or output
+
 _REMEDIES = {
     errno.ENOENT: "Check the spelling, and that its folder exists",
     errno.EISDIR: "Give the name of a file",
@@ -17,6 +19,10 @@ _REMEDIES = {
     errno.ENOSPC: "Free some space, or write somewhere else",
 }
 _OTHER_REMEDIES = {"read": "Check that the file is whole", "write": "Try somewhere else"}
+
+
+def label_of(source: Path) -> str:
+    return "standard input" if source == STANDARD else str(source)
 
 
 @contextmanager
@@ -50,14 +56,14 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
-    for source in inputs if str(output) != "-" else ():
+    for source in inputs if output != STANDARD else ():
         if output.resolve() == source.resolve() or _is_same_file(output, source):
-            name = "standard input" if str(source) == "-" else source
+            name = label_of(source)
             raise ColsieveError(f"Writing {output} would overwrite {name}. Choose another name.")
 
 
 def _is_same_file(output: Path, source: Path) -> bool:
     try:
-        return os.path.samestat(output.stat(), os.fstat(0) if str(source) == "-" else source.stat())
+        return os.path.samestat(output.stat(), os.fstat(0) if source == STANDARD else source.stat())
     except OSError:
         return False

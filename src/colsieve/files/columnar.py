@@ -20,7 +20,7 @@ from colsieve.files.inputs import Input
 from colsieve.files.limits import check_width
 from colsieve.tables.sequential import Piece, SequentialTable
 from colsieve.tables.spooled import SpooledTable
-from colsieve.wording import count, quoted
+from colsieve.wording import quoted
 
 _PIECE_ROWS = 2**17  # smaller row groups are read together
 _BATCH_BYTES = 2**25
@@ -65,7 +65,7 @@ class ColumnarTable(SequentialTable, FileTable):
         super().__init__(schema, pieces)
 
     def how_read(self) -> list[str]:
-        return self._facts + [count(len(self.paths), "file")] * (len(self.paths) > 1)
+        return self._facts
 
     def _open(
         self,

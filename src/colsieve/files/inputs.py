@@ -12,10 +12,9 @@ from typing import Any
 import pyarrow as pa
 
 from colsieve.errors import ColsieveError
-from colsieve.files.access import explaining
+from colsieve.files.access import STANDARD, explaining, label_of
 from colsieve.tables.store import ScratchFile
 
-STANDARD = Path("-")
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _GULP = 2**18
 
@@ -29,7 +28,7 @@ class Input:
 
     def __init__(self, path: Path, scratch: ScratchFile, stream: Any = None) -> None:
         self.path = path
-        self.label = "standard input" if path == STANDARD else str(path)
+        self.label = label_of(path)
         self._stream, self._scratch, self._lock = stream, scratch, threading.Lock()
         # Where each gulp ends in the stream, and begins in the scratch file that inputs share.
         self._ends: list[int] = [0]

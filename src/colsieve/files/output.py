@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
-from colsieve.files.access import refuse_overwrite, replacing
+from colsieve.files.access import STANDARD, refuse_overwrite, replacing
 from colsieve.files.base import FileTable, in_words
-from colsieve.files.inputs import STANDARD, UnreadableError
+from colsieve.files.inputs import UnreadableError
 from colsieve.files.text.writer import write_text
 from colsieve.tables.base import Table
 
@@ -79,7 +79,7 @@ def _write_typed(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path, suffix: str
 ) -> None:
     if suffix == ".xlsx":
-        from colsieve.files.excel import write_excel
+        from colsieve.files.excel.writer import write_excel
 
         write_excel(schema.names, (in_words(batch) for batch in batches), path)
         return

@@ -8,21 +8,21 @@ from itertools import islice
 from typing import NamedTuple
 
 from colsieve.errors import ColsieveError
-from colsieve.files.limits import MAX_COLUMNS, MAX_LINE, check_width
-from colsieve.files.options import ReadOptions
-from colsieve.files.text.header import (
+from colsieve.files.header import (
     NUMBER,
+    SAMPLE_ROWS,
     Header,
     Row,
     describe_layout,
     find_header,
     usual_width,
 )
+from colsieve.files.limits import MAX_COLUMNS, MAX_LINE, check_width
+from colsieve.files.options import ReadOptions
 
 # In order of preference: a comma is the likeliest to be part of a cell.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 
-SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 20_000
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n])"(?:[^"]++|"")*+"?')
@@ -34,6 +34,11 @@ class Dialect(NamedTuple):
     decimal: str | None  # None where each column must show its own
     newline: str
     header: Header
+
+
+def lines_of(text: str) -> list[str]:
+    """With their endings. `str.splitlines` would also split at form feeds and the like."""
+    return io.StringIO(text, newline="").readlines()
 
 
 def rows_of(
@@ -50,14 +55,14 @@ def rows_of(
 
 def find_dialect(head: str, options: ReadOptions) -> Dialect:
     """`head` is the start of the file, in whole lines."""
-    lines = io.StringIO(head, newline="").readlines()
+    lines = lines_of(head)
     announced = re.fullmatch(r'"?sep=(.)"?\1*\s*', lines[0], re.IGNORECASE) if lines else None
     skipped = max(options.skip_rows or 0, int(announced is not None))
     chosen = options.delimiter or (announced and announced[1])
     candidates = [chosen] if chosen else [mark for mark in DELIMITERS if mark in head]
     bare = lines[skipped:]
     if options.quotes:  # what a quoted cell holds could pass for a delimiter
-        bare = io.StringIO(_QUOTED.sub("x", "".join(bare)), newline="").readlines()
+        bare = lines_of(_QUOTED.sub("x", "".join(bare)))
     for line in bare:
         if len(line) > MAX_COLUMNS:  # before it is split into a list that would fill the memory
             check_width(1 + max(map(line.count, candidates), default=0))

@@ -1,7 +1,6 @@
 """One text file, cut into chunks of whole rows that Arrow can parse in any order."""
 
 import codecs
-import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from colsieve.errors import ColsieveError
 from colsieve.files.inputs import Input
 from colsieve.files.limits import MAX_LINE, long_line_error
 from colsieve.files.options import ReadOptions
-from colsieve.files.text.dialect import find_dialect, rows_of
+from colsieve.files.text.dialect import find_dialect, lines_of, rows_of
 from colsieve.jit import kernel
 from colsieve.progress import report
 from colsieve.wording import count
@@ -44,7 +43,7 @@ class TextFile:
             self._use_encoding(options.encoding or _detect(source.read(0, _HEAD_BYTES)))
             head = self._read_head()
             self.dialect = find_dialect(head.removeprefix("\ufeff"), options)
-        above = io.StringIO(head, newline="").readlines()[: self.dialect.header.lines_before_data]
+        above = lines_of(head)[: self.dialect.header.lines_before_data]
         self._data_offset = len(("".join(above) or "\ufeff" * head.startswith("\ufeff")).encode())
         self._positions = [str(position) for position in range(len(self.dialect.header.names))]
 
@@ -198,7 +197,7 @@ class TextFile:
     def _refuse_uneven_row(self, data: bytes, offset: int) -> None:
         """Arrow counts rows, not lines, so the fault is found again to name its line."""
         width, delimiter = len(self._positions), self.dialect.delimiter
-        lines = io.StringIO(data.decode(), newline="").readlines()
+        lines = lines_of(data.decode())
         for row in rows_of(lines, delimiter, quotes=self._quotes):
             if len(row.cells) != width and (row.filled or len(row.cells) > 1):
                 line = self._line_at(offset + len("".join(lines[: row.first_line - 1]).encode()))

@@ -31,7 +31,6 @@ from colsieve.tables.dense import Copied, DenseTable, InPlace
 from colsieve.tables.numpy import array_parts
 from colsieve.tables.store import Store
 from colsieve.threads import Threads
-from colsieve.wording import count
 
 
 class _Piece(NamedTuple):
@@ -185,8 +184,7 @@ class TextTable(FileTable):
 
     def how_read(self) -> list[str]:
         blank_rows = sum(blank for _, blank in self._sizes.values())
-        facts = describe(self._files[0].dialect, self._files[0].encoding, blank_rows)
-        return facts + [count(len(self.paths), "file")] * (len(self.paths) > 1)
+        return describe(self._files[0].dialect, self._files[0].encoding, blank_rows)
 
     def _convert(self, columns: Integers, known: Integers, piece: int) -> tuple[Typed, int]:
         """Type these columns of a piece, and count its blank rows. Changes nothing."""

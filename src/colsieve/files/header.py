@@ -19,6 +19,7 @@ from colsieve.wording import count, quoted
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _INTEGER = re.compile(r"[-+]?\d+")
 _YEAR = re.compile(r"(19|20)\d\d")
+SAMPLE_ROWS = 200
 _MOST_TITLES = 30
 
 
