@@ -125,7 +125,8 @@ def test_a_terminal(no_color):
     ours, theirs = os.openpty()
     environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
     subprocess.run([*COMMAND, "scan", "in.csv"], stdout=theirs, env=environment, check=True)
-    shown = os.read(ours, 10_000)
+    # Numba starts colorama where that is installed, which resets the terminal at exit.
+    shown = os.read(ours, 10_000).removesuffix(b"\x1b[0m")
     os.close(ours), os.close(theirs)
     assert b"[red]a" in shown
     assert b"\x1b[2J" not in shown
