@@ -20,7 +20,7 @@ test-all: test .venv/.extra-release .venv/.extra-engines
 test-oldest: .venv/.extra-release
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/oldest
 	$(BIN)/uv pip install --quiet --python build/oldest --resolution lowest-direct --editable '.[test]'
-	NUMBA_CACHE_DIR=build/oldest/compiled build/oldest/bin/python -m pytest -q
+	NUMBA_CACHE_DIR="$(CURDIR)/build/oldest/compiled" build/oldest/bin/python -m pytest -q
 
 lint: .venv/.extra-test .venv/.extra-lint
 	$(BIN)/ruff check .
