@@ -314,3 +314,9 @@ def test_a_header_and_rows_that_suggest_different_delimiters(saved):
 def test_without_quotes_a_quote_hides_no_delimiter(saved):
     table = cells(saved('"size;name\n"5;nail\n"7;bolt\n'), quotes=False)
     assert table.to_pydict() == {'"size': ['"5', '"7'], "name": ["nail", "bolt"]}
+
+
+@pytest.mark.parametrize("mark", ['"', "\r", "§"])
+def test_a_sep_line_with_an_unusable_mark(saved, mark):
+    with pytest.raises(cs.ColsieveError, match="The delimiter cannot be"):
+        cells(saved(f"sep={mark}\na{mark}b\n1{mark}2\n"))

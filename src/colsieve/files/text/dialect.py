@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -58,7 +59,9 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
     lines = lines_of(head)
     announced = re.fullmatch(r'"?sep=(.)"?\1*\s*', lines[0], re.IGNORECASE) if lines else None
     skipped = max(options.skip_rows or 0, int(announced is not None))
-    chosen = options.delimiter or (announced and announced[1])
+    if announced and not options.delimiter:
+        options = replace(options, delimiter=announced[1])  # which checks it
+    chosen = options.delimiter
     candidates = [chosen] if chosen else [mark for mark in DELIMITERS if mark in head]
     bare = lines[skipped:]
     if options.quotes:  # what a quoted cell holds could pass for a delimiter
