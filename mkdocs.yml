@@ -14,6 +14,8 @@ nav:
       - Choosing a threshold: thresholds.md
       - Tables and plans: plans.md
       - scikit-learn: scikit-learn.md
+      - Data that arrives in parts: incremental.md
+      - Dask and Spark: clusters.md
       - Coming from other tools: migrating.md
   - Reference:
       - Rules: rules.md
