@@ -1,9 +1,11 @@
-"""Damaged plans and text files get an answer or a ColsieveError, never another error.
+"""Damaged plans, profiles and text files get an answer or a ColsieveError, never another error.
 
 For a longer search, set COLSIEVE_FUZZ to a multiple of the usual number of cases.
 """
 
+import datetime as dt
 import os
+from decimal import Decimal
 from itertools import cycle
 
 import pyarrow as pa
@@ -69,6 +71,30 @@ def test_a_damaged_plan(damage):
     cases = 800 * EFFORT
     inputs = damage(whole if damage is damaged_json else whole.encode(), cases)
     assert 0 < count_answers(use, inputs) < cases
+
+
+@pytest.mark.parametrize("damage", [damaged_json, damaged_bytes])
+def test_a_damaged_profile(damage, tmp_path):
+    odd = {"day": [dt.date(2020, 1, 1)] * 8, "cents": [Decimal("0.1")] * 8, "list": [[1]] * 8}
+    sound, path = cs.profile(pa.table(TABLE.to_pydict() | odd), max_values=3), tmp_path / "p.json"
+    sound.save(path)
+    whole = path.read_bytes()
+
+    def use(text):
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        profile = cs.Profile.load(path)
+        profile.save(path)
+        assert cs.Profile.load(path) == profile
+        assert "rows" in str(cs.fit(profile, RULES[:4]))
+        assert profile.summary(1).html()
+        assert len((profile + sound).columns) <= len(sound)
+
+    cases = 400 * EFFORT
+    assert (
+        0
+        < count_answers(use, damage(whole.decode() if damage is damaged_json else whole, cases))
+        < cases
+    )
 
 
 @pytest.mark.parametrize("in_chunks", [False, True], ids=["one chunk", "many chunks"])

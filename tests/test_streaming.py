@@ -71,7 +71,7 @@ SOURCES = {
     "filtered dataset": lambda folder: ds.dataset(parquet(folder)).filter(ds.field("code") > 0),
     "dataset in memory": lambda _: ds.dataset(TABLE),
     "reader": lambda _: TABLE.to_reader(7),
-    "duckdb": lambda _: duckdb.connect().from_arrow(TABLE),
+    "duckdb": lambda _: duckdb.from_arrow(TABLE),
 }
 
 
@@ -122,7 +122,7 @@ def test_a_used_stream_is_refused_and_not_taken_for_empty():
 
 def test_a_name_is_never_taken_for_sql():
     table = pa.table({'x" FROM nowhere --': [1, 2], "flat": [0, 0]})
-    assert cs.prune(duckdb.connect().from_arrow(table)).columns == table.column_names[:1]
+    assert cs.prune(duckdb.from_arrow(table)).columns == table.column_names[:1]
 
 
 def test_later_rounds_read_only_the_open_columns(tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ from tests import generate
 from tests.conftest import ROOT
 from tests.containers import arrow
 from tests.engines.conftest import EVERY_RULE
+from tests.test_docs import run_examples
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,10 @@ def in_a_new_process(code, *arguments):
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout.splitlines()[-1]
+
+
+def test_the_docs_page(spark, run):
+    assert run_examples(ROOT / "docs" / "clusters.md", run) == 3
 
 
 def test_ames(spark, ames):

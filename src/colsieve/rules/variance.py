@@ -36,6 +36,7 @@ class Variance(Rule):
     Parameters
     ----------
     threshold : float, default 0.0
+        A column exactly at it goes, so 0 drops those with one value.
     scale : {None, "minmax", "mean"}, default None
         Divide the variance by the range squared or the mean squared, so that units do not matter.
     ddof : int, default 0
