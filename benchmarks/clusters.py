@@ -2,15 +2,16 @@
 
 import os
 import sys
+from contextlib import contextmanager
 
 
+@contextmanager
 def dask_client():
     from dask.distributed import Client, LocalCluster
 
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    return Client(cluster)
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        yield client
 
 
 def spark_session(connect=False):

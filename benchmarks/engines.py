@@ -69,9 +69,8 @@ def main():
         table = pa.table({f"c{n}": cells for n, cells in enumerate(warehouse(ROWS, COLUMNS).T)})
         folders = {n: write_folder(table, Path(root, str(n)), n) for n in FILE_COUNTS}
         del table
-        with dask_client() as client:
+        with dask_client():
             agreed = compare("Dask", dd.read_parquet, "var().compute()", dask_variance, folders)
-            client.shutdown()
         peer = "VectorAssembler and VarianceThresholdSelector"
         agreed &= compare("Spark", spark_session().read.parquet, peer, spark_selector, folders)
     print("\nEvery answer agrees." if agreed else "\nAn answer DISAGREES.")

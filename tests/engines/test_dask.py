@@ -25,7 +25,6 @@ from tests.partitions import merging_rules, ranges, split
 def client():
     with dask.config.set({"dataframe.convert-string": False}), dask_client() as client:
         yield client
-        client.shutdown()
 
 
 def from_parts(parts, meta=None):

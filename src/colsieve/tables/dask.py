@@ -36,6 +36,11 @@ class _DaskTable(PartitionedTable):
     def delay(self, columns: Integers, step: int, fuses: bool = True) -> Sequence[Any]:
         """These columns of every `step`th partition, some of which Dask may join if it `fuses`."""
 
+    @cached_property
+    def rows(self) -> int:  # type: ignore[override]
+        cheapest = np.argsort(self.known_kinds == UNKNOWN_KIND, kind="stable")[:1]
+        return int(delayed(sum)([part.shape[0] for part in self.delay(cheapest, 1)]).compute())
+
     @property
     def probes(self) -> Sequence[int]:
         """Steps: first the one that gives a single partition, which settles most constants."""
@@ -64,11 +69,6 @@ class FrameTable(_DaskTable):
         self._frame, self.partitions = frame, frame.npartitions
         self.names = frame.columns.tolist()
         self.known_kinds = _declared_kinds(frame.dtypes)
-
-    @cached_property
-    def rows(self) -> int:  # type: ignore[override]
-        cheapest = np.argsort(self.known_kinds == UNKNOWN_KIND, kind="stable")[:1]
-        return int(self.select(cheapest).map_partitions(len).sum().compute())
 
     @cached_property
     def _projects(self) -> bool:
@@ -124,11 +124,8 @@ class ArrayTable(_DaskTable):
         self._array, self.partitions = array, array.numblocks[0]
         self.names = range(array.shape[1])
         self.known_kinds = _declared_kinds([array.dtype]).repeat(len(self.names))
-
-    @cached_property
-    def rows(self) -> int:  # type: ignore[override]
-        first = self._array.blocks[:, 0]
-        return int((first.compute_chunk_sizes() if math.isnan(first.shape[0]) else first).shape[0])
+        if not math.isnan(array.shape[0]):
+            self.rows = len(array)
 
     def type_names(self) -> list[str]:
         return [self._array.dtype.name] * len(self.names)
