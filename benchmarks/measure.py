@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+_SLOW = 0.7  # seconds
+
 
 def median_seconds(call, budget=1.0):
     """The median of warm runs: as many as fit the budget, and three unless they are very slow."""
@@ -16,6 +18,22 @@ def median_seconds(call, budget=1.0):
         call()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def answer_and_seconds(call, budget=0.15):
+    """What a first run returns, and the best of the warm runs. A slow call is run only once."""
+    answer, first = _timed(call)
+    if first > _SLOW:
+        return answer, first
+    times = []
+    while len(times) < 2 or (sum(times) < budget and len(times) < 200):
+        times.append(_timed(call)[1])
+    return answer, min(times)
+
+
+def _timed(call):
+    started = time.perf_counter()
+    return call(), time.perf_counter() - started
 
 
 def peak_extra_bytes(call):

@@ -1,0 +1,76 @@
+"""The command line as a whole process, on a small CSV, against a script that does the same."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.results import Grid, figure, marked, milliseconds
+from benchmarks.tables import warehouse
+
+SCRIPT = """
+import json, sys
+import pandas as pd
+from sklearn.feature_selection import VarianceThreshold
+frame = pd.read_csv(sys.argv[1])
+print(json.dumps(frame.columns[~VarianceThreshold(0.01).fit(frame).get_support()].tolist()))
+"""
+_HEAVY = re.compile(r"\| +(numba|pyarrow|sklearn)$", re.MULTILINE)
+
+
+def _python(*arguments, cache):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
+    started = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True, check=True
+    )
+    return time.perf_counter() - started, done
+
+
+def run(wanted, seed, faults):
+    if not wanted("Command line"):
+        return
+    grid = Grid(
+        "Command line, 500 x 40", ["Command", "colsieve", "pandas and scikit-learn", "Lead"]
+    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        table, plan, out = folder / "table.csv", folder / "plan.json", folder / "out.csv"
+        pl.from_numpy(warehouse(500, 40, seed).round(4), orient="row").write_csv(table)
+
+        def best(runs, *arguments):
+            timed = [_python(*arguments, cache=folder / "cache") for _ in range(runs)]
+            return min(seconds for seconds, _ in timed), timed[0][1]
+
+        script, theirs = best(3, "-c", SCRIPT, table)
+
+        def row(label, runs, target, *arguments):
+            seconds, done = best(runs, "-m", "colsieve", *arguments)
+            lead = script / seconds
+            if missed := target and lead < target:
+                faults.missed.append(f"{label}, target {target}x the script: {lead:.2g}x")
+            shown = marked(f"{figure(lead)}x", missed)
+            grid.add(label, milliseconds(seconds), milliseconds(script), shown)
+            return done
+
+        row("`scan`, first run", 1, 1 / 5, "scan", table)
+        row("`scan`", 3, 1, "scan", table)
+        flags = table, "--variance", "0.01", "--keep-duplicates"
+        done = row("`scan --variance`", 3, 1, "scan", *flags, "--json", "--plan", plan)
+        row("`prune --variance`", 2, None, "prune", *flags, "-o", out)
+        row("`apply`", 2, None, "apply", plan, table, "-o", out)
+        row("`check`", 2, None, "check", plan, table)
+        row("`profile`", 2, None, "profile", table)
+        row("`--help`", 2, None, "--help")
+
+        columns = json.loads(done.stdout)["columns"]
+        if [column["name"] for column in columns if column["dropped"]] != json.loads(theirs.stdout):
+            faults.disagreements.append("`scan --variance`, with the script")
+        imports = best(1, "-X", "importtime", "-m", "colsieve", "--help")[1].stderr
+        faults.missed += [f"`--help` imports {library}" for library in _HEAVY.findall(imports)]
