@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,12 @@ def _repeats(keys):
 
 
 def selecting(selector):
-    return lambda table: np.flatnonzero(~selector.fit(table).get_support())
+    def run(table):
+        with suppress(ValueError):  # raised, after all the work, if no column is left
+            selector.fit(table)
+        return np.flatnonzero(~selector.get_support())
+
+    return run
 
 
 def feature_engine(selector):

@@ -92,6 +92,7 @@ def skip_rows(layouts: Records, rows: int) -> Records:
     later = layouts.copy()
     later["address"] += rows * later["step"]
     later["mask"] += rows * later["mask_step"]
+    later["first_row"] += rows
     return later
 
 

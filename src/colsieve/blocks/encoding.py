@@ -18,6 +18,7 @@ from colsieve.blocks.sources import (
     numpy_in_place,
     numpy_source,
 )
+from colsieve.blocks.text import is_text, text_codes, without_views
 from colsieve.blocks.times import time_pairs
 from colsieve.blocks.values import Tag, Values, concatenate
 
@@ -64,21 +65,21 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
         return Encoded(arrow_source(cells))
     if _is_time(cells.type):
         return Encoded(numpy_source(np.arange(len(cells))), Values(_time_pairs(cells)))
-    cells = _without_views(cells)
     if is_text(cells.type):
-        coded = cells.dictionary_encode()
-        return Encoded(arrow_source(coded.indices), Values.of_text(coded.dictionary))
+        codes, labels = text_codes(cells)
+        return Encoded(codes, Values.of_text(labels))
+    cells = without_views(cells)
     if pa.types.is_decimal(cells.type) and cells.type.bit_width >= 128:
         return _encode_dictionary(cells.dictionary_encode())
-    codes, values = encode_objects(_as_objects(cells))
-    return Encoded(numpy_source(codes), values)
+    order, values = encode_objects(_as_objects(cells))
+    return Encoded(numpy_source(order), values)
 
 
 def encode_categories(codes: Source, labels: Sequence[Any] | pa.Array) -> Encoded:
     """Codes that index `labels`, which may repeat or be missing."""
     if isinstance(labels, pa.Array):
         if is_text(labels.type) and not labels.null_count:
-            coded = labels.dictionary_encode()
+            coded = without_views(labels).dictionary_encode()
             values = Values.of_text(coded.dictionary)
             places: Array = np.from_dlpack(coded.indices)
             return Encoded(codes, Values.coded_as(values, values.pairs[places]))
@@ -108,15 +109,8 @@ def _encode_dictionary(cells: pa.Array | pa.ChunkedArray) -> Encoded:
     if len(chunks) == 1 and len(chunks[0].dictionary) <= len(cells):
         return encode_categories(arrow_source(chunks[0].indices), chunks[0].dictionary)
     # Each chunk has its own labels, and a short stretch should not pay for all of them.
-    decoded = [_without_views(chunk.dictionary).take(chunk.indices) for chunk in chunks]
+    decoded = [without_views(chunk.dictionary).take(chunk.indices) for chunk in chunks]
     return encode_arrow(pa.chunked_array(decoded))
-
-
-def _without_views(cells: pa.Array) -> pa.Array:
-    """Few of Arrow's functions take its view types."""
-    if pa.types.is_string_view(cells.type):
-        return cells.cast(pa.large_string())
-    return cells.cast(pa.large_binary()) if pa.types.is_binary_view(cells.type) else cells
 
 
 def _as_objects(cells: pa.Array) -> list[Any]:
@@ -161,10 +155,6 @@ def _time_pairs(cells: pa.Array) -> Floats:
     ticks = cells.view(pa.int32() if kind.bit_width == 32 else pa.int64()).cast(pa.int64())
     times = ticks.fill_null(np.iinfo(np.int64).min).to_numpy().view(dtype)  # NumPy's NaT
     return time_pairs(times, tag)
-
-
-def is_text(arrow_type: pa.DataType) -> bool:
-    return bool(pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type))
 
 
 def _as_text(cells: Array) -> pa.Array | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from colsieve.arrays import Array
+from colsieve.arrays import Array, Records
 
 
 class Storage(IntEnum):
@@ -41,9 +41,14 @@ class Layout(NamedTuple):
     mask_pitch: int = 0
     missing_bit: int = 0
     lookup: int = 0  # if not 0, the cells are codes, and this is the address of their pairs
+    chunks: int = 0  # if not 0, the address of the `CHUNK`s that stand in for `address` and `mask`
+    chunk_count: int = 0
+    first_row: int = 0  # how many of the chunks' rows come before this layout's first
 
 
 LAYOUT = np.dtype([(field, np.int64) for field in Layout._fields])
+# A run of one column's rows, which ends before row `stop`.
+CHUNK = np.dtype([(field, np.int64) for field in ("stop", "rows", "address", "mask")])
 
 
 class Source(NamedTuple):
@@ -53,11 +58,25 @@ class Source(NamedTuple):
     owner: object
 
 
+class Sources(NamedTuple):
+    """A layout for each of some columns, and the owner of them all."""
+
+    layouts: Records
+    owner: object
+
+
 _TYPED = [(np.dtype(storage.name.lower()), storage) for storage in Storage if storage.name != "BIT"]
 _NUMPY_STORAGE = {np.dtype(bool): Storage.UINT8, **dict(_TYPED)}
-_ARROW_STORAGE = {
-    pa.from_numpy_dtype(dtype).id: (storage, dtype.itemsize) for dtype, storage in _TYPED
+_STEPS = np.array([*(dtype.itemsize for dtype, _ in _TYPED), 1])
+ARROW_STORAGE = {
+    pa.bool_().id: Storage.BIT,
+    **{pa.from_numpy_dtype(dtype).id: storage for dtype, storage in _TYPED},
 }
+
+
+def step_of(storages: Array) -> Array:
+    """How far apart adjacent cells lie."""
+    return _STEPS.take(storages)
 
 
 def numpy_in_place(dtype: np.dtype) -> bool:
@@ -65,7 +84,7 @@ def numpy_in_place(dtype: np.dtype) -> bool:
 
 
 def arrow_in_place(arrow_type: pa.DataType) -> bool:
-    return arrow_type.id in _ARROW_STORAGE or pa.types.is_boolean(arrow_type)
+    return arrow_type.id in ARROW_STORAGE
 
 
 def address_of(array: Array) -> int:
@@ -83,14 +102,20 @@ def numpy_source(array: Array, missing: Array | None = None) -> Source:
     return Source(layout, (array, missing))
 
 
+def numpy_sources(rows: list[Array]) -> Sources:
+    """Contiguous arrays of one column each, of dtypes that pass `numpy_in_place`."""
+    layouts = np.zeros(len(rows), LAYOUT)
+    layouts["storage"] = np.fromiter((_NUMPY_STORAGE[row.dtype] for row in rows), int, len(rows))
+    layouts["step"] = step_of(layouts["storage"])
+    layouts["address"] = [pa.py_buffer(row).address for row in rows]  # quicker than `address_of`
+    return Sources(layouts, rows)
+
+
 def arrow_source(array: pa.Array) -> Source:
     """One column of a type that passes `arrow_in_place`."""
     validity, data = array.buffers()
-    offset = array.offset
-    if typed := _ARROW_STORAGE.get(array.type.id):
-        storage, step = typed
-        address = data.address + offset * step
-    else:
-        storage, step, address = Storage.BIT, 1, 8 * data.address + offset
+    offset, storage = array.offset, ARROW_STORAGE[array.type.id]
+    step = int(_STEPS[storage])
+    address = data.address * (8 if storage == Storage.BIT else 1) + offset * step
     mask = 8 * validity.address + offset if array.null_count else 0
     return Source(Layout(storage, address, step, 0, mask, 1 if mask else 0), array)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import carray
 
 from colsieve.arrays import Floats, Record, Records
-from colsieve.blocks.sources import Storage, address_of
+from colsieve.blocks.sources import CHUNK, Storage, address_of
 from colsieve.jit import bits_of, helper, peek, pointer_to, prefetch
 
 TILE = 1024
@@ -14,6 +14,8 @@ FIRST_TILE = 16  # most columns are settled by their first few rows
 
 _VALUES, _RESIDUES, _ZEROS = (8 * TILE * part for part in range(3))  # offsets within the scratch
 _LOW_BITS = 2**11 - 1  # what a float may lose of a 64-bit integer
+_BITS_AT_ONCE = 56  # what a word holds, from any bit of its first byte
+_CHUNK = CHUNK.itemsize
 
 
 def new_scratch(floats: int = 3 * TILE) -> Floats:
@@ -39,16 +41,20 @@ def load(
     They are valid until `scratch` is next used, and must not be written to.
     """
     home: Any = np.int64(scratch.ctypes.data)
-    values = layout.address + index * layout.pitch + start * layout.step
-    plain = True
-    if layout.storage != Storage.FLOAT64 or layout.step != 8 or layout.mask != 0:
-        plain = _convert(layout, values, count, home)
-        values = home + _VALUES
-        if layout.mask != 0:
-            _hide_missing(layout, index, start, _floats(values, count))
-        if layout.lookup != 0:
-            _look_up(layout.lookup, _floats(values, count), _floats(home + _RESIDUES, count))
-            plain = False
+    values, plain, done = home + _VALUES, True, 0
+    while done < count:  # once, unless the tile straddles chunks
+        address, mask, run = _locate(layout, index, start + done, count - done)
+        if layout.storage == Storage.FLOAT64 and layout.step == 8 and mask == 0 and run == count:
+            values = address
+            break
+        to = home + 8 * done
+        plain &= _convert(layout, address, run, to, run < count)
+        if mask != 0:
+            _hide_missing(mask, layout.mask_step, layout.missing_bit, _floats(to + _VALUES, run))
+        done += run
+    if layout.lookup != 0:
+        _look_up(layout.lookup, _floats(values, count), _floats(home + _RESIDUES, count))
+        plain = False
     residues = home + (_ZEROS if plain else _RESIDUES)
     return _floats(values, count), _floats(residues, count), plain
 
@@ -69,7 +75,7 @@ def load_row_numbers(
 def announce(layout: Record, index: int, start: int, count: int) -> None:
     """Start fetching adjacent cells that will be loaded soon, where the processor cannot guess."""
     first = layout.address + index * layout.pitch + start * layout.step
-    if 0 < layout.step <= 8:
+    if 0 < layout.step <= 8 and layout.chunks == 0:
         for address in range(first, first + count * layout.step, 64):
             prefetch(address)
 
@@ -88,7 +94,25 @@ def _floats(address: int, count: int) -> Floats:
 
 
 @helper
-def _convert(layout: Record, address: int, count: int, home: int) -> bool:
+def _locate(layout: Record, index: int, start: int, count: int) -> tuple[int, int, int]:
+    """The address and mask of a cell, and how many of `count` follow it in the same buffer."""
+    address, mask = layout.address + index * layout.pitch, layout.mask + index * layout.mask_pitch
+    if layout.chunks != 0:
+        start += layout.first_row
+        chunk, left = layout.chunks, layout.chunk_count
+        while left > 1:
+            half = left >> 1
+            chunk += _CHUNK * half * (peek(chunk, _CHUNK * (half - 1), np.int64) <= start)
+            left -= half
+        ahead = peek(chunk, 0, np.int64) - start
+        start, count = peek(chunk, 8, np.int64) - ahead, ahead if ahead < count else count
+        address, mask = peek(chunk, 16, np.int64), peek(chunk, 24, np.int64)
+    return address + start * layout.step, mask + start * layout.mask_step * (mask != 0), count
+
+
+@helper
+def _convert(layout: Record, address: int, count: int, home: int, is_part: bool) -> bool:
+    """Write the values, and return True if the residues are zeros, which are not written."""
     storage, step = layout.storage, layout.step
     values, residues = _floats(home + _VALUES, count), _floats(home + _RESIDUES, count)
     if storage == Storage.FLOAT64:
@@ -112,7 +136,11 @@ def _convert(layout: Record, address: int, count: int, home: int) -> bool:
             values[row] = _bit(address + row * step)
     else:
         _widen(address, step, np.int64, 8, values)
-        return _keep_lost_bits(address, step, storage == Storage.INT64, values, residues)
+        signed = storage == Storage.INT64
+        # Another part of the tile may have residues, so a part always writes its own.
+        if is_part or _may_have_lost_bits(values, signed):
+            _keep_lost_bits(address, step, signed, values, residues)
+            return False
     return True
 
 
@@ -127,23 +155,25 @@ def _widen(address: int, step: int, scalar_type: Any, size: int, values: Floats)
 
 
 @helper
-def _keep_lost_bits(
-    address: int, step: int, signed: bool, values: Floats, residues: Floats
-) -> bool:
-    """Finish 64-bit integers that were widened as signed. True if that had lost nothing."""
+def _may_have_lost_bits(values: Floats, signed: bool) -> bool:
     floor = -(2.0**53) if signed else -1.0
     large = 0
     for row in range(len(values)):
         large += (values[row] <= floor) | (values[row] >= 2.0**53)
-    if large == 0:
-        return True
+    return large > 0
+
+
+@helper
+def _keep_lost_bits(
+    address: int, step: int, signed: bool, values: Floats, residues: Floats
+) -> None:
+    """Finish 64-bit integers that were widened as signed."""
     for row in range(len(values)):
         bits = peek(address, row * step, np.int64)
         high, low = np.float64(bits & ~_LOW_BITS), np.float64(bits & _LOW_BITS)
         high += 0.0 if signed or bits >= 0 else 2.0**64
         values[row] = high + low
         residues[row] = (high - values[row]) + low
-    return False
 
 
 @helper
@@ -153,11 +183,18 @@ def _bit(position: int) -> int:
 
 
 @helper
-def _hide_missing(layout: Record, index: int, start: int, values: Floats) -> None:
-    step, missing_bit = layout.mask_step, layout.missing_bit
-    first = layout.mask + index * layout.mask_pitch + start * step
-    for row in range(len(values)):
-        values[row] = np.nan if _bit(first + row * step) == missing_bit else values[row]
+def _hide_missing(first: int, step: int, missing_bit: int, values: Floats) -> None:
+    done = 0
+    # Arrow's bitmaps go a word at a time, which vectorises, while a whole word lies within them.
+    while step == 1 and done + 64 <= len(values):
+        present = peek((first + done) >> 3, 0, np.int64) >> ((first + done) & 7)
+        for row in range(_BITS_AT_ONCE):
+            place = np.uint64(done + row)
+            values[place] = values[place] if present & (1 << row) else np.nan
+        done += _BITS_AT_ONCE
+    while done < len(values):
+        values[done] = np.nan if _bit(first + done * step) == missing_bit else values[done]
+        done += 1
 
 
 @helper

@@ -56,7 +56,11 @@ def _count_present(
         column, present = columns[job], states[job].present
         layout = layouts[column.layout]
         start = 0
-        if layout.storage > Storage.FLOAT32 and layout.mask == 0 and layout.lookup == 0:
+        if (
+            layout.storage > Storage.FLOAT32
+            and layout.mask_step == layout.mask == 0
+            and layout.lookup == 0
+        ):
             start = column.length  # plain integers have no way to be missing
             present += start
         while start < column.length and present < enough:

@@ -7,10 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from colsieve.arrays import Array, Integers
-from colsieve.blocks.encoding import encode_arrow, is_text
+from colsieve.blocks.encoding import encode_arrow
+from colsieve.blocks.exported import exported_sources
 from colsieve.blocks.kinds import arrow_kind
-from colsieve.blocks.sources import arrow_in_place, arrow_source
-from colsieve.tables.dense import Copied, DenseTable, InPlace
+from colsieve.blocks.sources import ARROW_STORAGE, arrow_in_place, arrow_source
+from colsieve.blocks.text import is_text
+from colsieve.tables.dense import Copied, DenseTable, EachInPlace, InPlace, Part
+
+_FEWEST_EXPORTED = 16  # fewer columns are quicker to describe one by one
 
 
 class ArrowTable(DenseTable):
@@ -20,8 +24,8 @@ class ArrowTable(DenseTable):
         self.rows = table.num_rows
         self.row_labels = pandas_index(table.schema)
 
-    def parts(self) -> Iterator[InPlace | Copied]:
-        return (arrow_part(*column) for column in enumerate(self._table.columns))
+    def parts(self) -> Iterator[Part]:
+        return arrow_parts(np.arange(len(self.names)), self._table)
 
     def type_names(self) -> list[str]:
         return [str(kind) for kind in self._table.schema.types]
@@ -33,6 +37,24 @@ class ArrowTable(DenseTable):
 def pandas_index(schema: pa.Schema) -> list[str]:
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     return [name for name in index if name in schema.names]
+
+
+def arrow_parts(positions: Array, table: pa.Table | pa.RecordBatch) -> Iterator[Part]:
+    """The parts for columns that stand at `positions` in some table."""
+    storages = np.array([ARROW_STORAGE.get(kind.id, -1) for kind in table.schema.types], np.int64)
+    one_by_one = np.arange(len(positions))
+    plain = np.flatnonzero(storages >= 0)
+    if len(plain) >= _FEWEST_EXPORTED or any(_is_chunked(table[n]) for n in plain.tolist()):
+        numbers = table if len(plain) == len(positions) else table.select(plain.tolist())
+        if sources := exported_sources(numbers, table.num_rows, storages[plain]):
+            yield EachInPlace(positions[plain], sources)
+            one_by_one = np.flatnonzero(storages < 0)
+    for column in one_by_one.tolist():
+        yield arrow_part(int(positions[column]), table.column(column))
+
+
+def _is_chunked(cells: pa.Array | pa.ChunkedArray) -> bool:
+    return isinstance(cells, pa.ChunkedArray) and cells.num_chunks > 1
 
 
 def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Copied:

@@ -11,7 +11,7 @@ from colsieve.arrays import Array, Integers, Mask, Records
 from colsieve.blocks.block import Block, Need, column_records, layout_records, skip_rows
 from colsieve.blocks.encoding import Encoded, share_codes
 from colsieve.blocks.kinds import Kind
-from colsieve.blocks.sources import LAYOUT, Source, numpy_source
+from colsieve.blocks.sources import LAYOUT, Source, Sources, numpy_source
 from colsieve.errors import ColsieveError
 from colsieve.tables.base import COPY_BUDGET, Table
 from colsieve.threads import Threads
@@ -29,11 +29,21 @@ class InPlace(NamedTuple):
     source: Source
 
 
+class EachInPlace(NamedTuple):
+    """Plain numbers: the column at each of `positions` has a layout of its own."""
+
+    positions: Array
+    sources: Sources
+
+
 class Copied(NamedTuple):
     position: int
     kind: Callable[[], Kind]
     encode: Callable[[int, int], Encoded]  # of the rows from start to stop
     missing: Callable[[int, int], Array] | None = None  # where that is cheaper than encoding
+
+
+Part = InPlace | EachInPlace | Copied
 
 
 class _Parts(NamedTuple):
@@ -46,7 +56,7 @@ class _Parts(NamedTuple):
 
 class DenseTable(Table):
     @abstractmethod
-    def parts(self) -> Iterable[InPlace | Copied]:
+    def parts(self) -> Iterable[Part]:
         """How to reach every column."""
 
     @cached_property
@@ -54,17 +64,26 @@ class DenseTable(Table):
         layout_of, index_of = np.full(len(self.names), -1), np.zeros(len(self.names), np.int64)
         owners: list[object] = []
         fields: list[int] = []  # flat: a tuple kept for each column sets off the garbage collector
-        copied = {}
+        copied, in_bulk = {}, []
         for part in self.parts():
             if isinstance(part, Copied):
                 copied[part.position] = part
-                continue
-            layout_of[part.positions] = len(owners)
-            if not isinstance(part.positions, int):
-                index_of[part.positions] = np.arange(len(part.positions))
-            owners.append(part.source.owner)
-            fields += part.source.layout
-        return _Parts(owners, np.array(fields, np.int64).view(LAYOUT), layout_of, index_of, copied)
+            elif isinstance(part, EachInPlace):
+                in_bulk.append(part)
+            else:
+                layout_of[part.positions] = len(owners)
+                if not isinstance(part.positions, int):
+                    index_of[part.positions] = np.arange(len(part.positions))
+                owners.append(part.source.owner)
+                fields += part.source.layout
+        layouts = np.array(fields, np.int64).view(LAYOUT)
+        for positions, sources in in_bulk:
+            layout_of[positions] = len(layouts) + np.arange(len(positions))
+            layouts = (
+                np.concatenate([layouts, sources.layouts]) if len(layouts) else sources.layouts
+            )
+            owners.append(sources.owner)
+        return _Parts(owners, layouts, layout_of, index_of, copied)
 
     def kinds(self, columns: Integers) -> Array:
         kinds = np.full(len(columns), Kind.NUMBER, np.int8)

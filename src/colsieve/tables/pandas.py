@@ -14,11 +14,11 @@ import pyarrow as pa
 from colsieve.arrays import Integers
 from colsieve.blocks.encoding import Encoded, encode_categories, encode_numpy, encode_times
 from colsieve.blocks.kinds import Kind, numpy_kind
-from colsieve.blocks.sources import numpy_source
+from colsieve.blocks.sources import numpy_in_place, numpy_source, numpy_sources
 from colsieve.blocks.values import Tag
-from colsieve.tables.arrow import arrow_part
+from colsieve.tables.arrow import arrow_parts
 from colsieve.tables.base import Table
-from colsieve.tables.dense import Copied, DenseTable, InPlace
+from colsieve.tables.dense import Copied, DenseTable, EachInPlace, InPlace, Part
 from colsieve.tables.numpy import array_parts, column_part
 
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
@@ -30,14 +30,29 @@ class PandasTable(DenseTable):
         self.names = frame.columns.tolist()
         self.rows = len(frame)
 
-    def parts(self) -> Iterator[InPlace | Copied]:
-        for block in self._frame._mgr.blocks:
-            positions, values = block.mgr_locs.as_array, block.values
+    def parts(self) -> Iterator[Part]:
+        manager = self._frame._mgr
+        lone, lone_blocks, arrow = [], [], {}
+        for number, block in enumerate(manager.blocks):
+            values = block.values
             if isinstance(values, np.ndarray):
-                yield from array_parts(positions, values.T)
+                if len(values) == 1 and numpy_in_place(values.dtype) and values.flags.c_contiguous:
+                    lone.append(values)  # as `read_csv` leaves every column
+                    lone_blocks.append(number)
+                else:
+                    yield from array_parts(block.mgr_locs.as_array, values.T)
+            elif isinstance(values, pd.arrays.ArrowExtensionArray):
+                arrow[int(block.mgr_locs.as_array[0])] = values.__arrow_array__()
             else:
                 columns = values if values.ndim == 2 else [values]
-                yield from map(_extension_part, positions.tolist(), columns)
+                yield from map(_extension_part, block.mgr_locs.as_array.tolist(), columns)
+        if lone:
+            position_of = np.empty(len(manager.blocks), np.int64)
+            position_of[manager.blknos] = np.arange(len(self.names))
+            yield EachInPlace(position_of[lone_blocks], numpy_sources(lone))
+        if arrow:
+            table = pa.table(list(arrow.values()), [""] * len(arrow))
+            yield from arrow_parts(np.array(list(arrow)), table)
 
     def type_names(self) -> list[str]:
         dtypes = self._frame.dtypes.tolist()
@@ -68,8 +83,6 @@ def open_frame(frame: pd.DataFrame) -> Table:
 def _extension_part(position: int, cells: Any) -> InPlace | Copied:
     if isinstance(cells, _NULLABLE):
         return column_part(position, cells._data, cells._mask)
-    if isinstance(cells, pd.arrays.ArrowExtensionArray):
-        return arrow_part(position, cells.__arrow_array__())
     return Copied(
         position,
         lambda: _kind(cells),

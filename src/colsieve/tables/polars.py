@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from colsieve.arrays import Array, Integers
 from colsieve.blocks.encoding import Encoded, encode_arrow, encode_numpy
+from colsieve.blocks.exported import exported_sources
 from colsieve.blocks.kinds import Kind, numpy_kind
-from colsieve.blocks.sources import arrow_source, numpy_source
-from colsieve.tables.dense import Copied, DenseTable, InPlace
+from colsieve.blocks.sources import Storage
+from colsieve.tables.arrow import arrow_parts
+from colsieve.tables.dense import Copied, DenseTable, EachInPlace, Part
 
-_PLAIN = {
-    *(pl.Float64, pl.Float32, pl.Boolean),
-    *(pl.Int8, pl.Int16, pl.Int32, pl.Int64),
-    *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+_PLAIN: dict[type, int] = {
+    pl.Boolean: Storage.BIT,
+    **{getattr(pl, s.name.title().replace("Ui", "UI")): s for s in Storage if s != Storage.BIT},
 }
 
 
@@ -25,16 +27,24 @@ class PolarsTable(DenseTable):
         self.names = frame.columns
         self.rows = frame.height
 
-    def parts(self) -> Iterator[InPlace | Copied]:
+    def parts(self) -> Iterator[Part]:
         frame = self._frame
-        columns = zip(frame.get_columns(), frame.dtypes, frame.n_chunks("all"), strict=True)
-        for position, (column, dtype, chunks) in enumerate(columns):
-            if type(dtype) not in _PLAIN or chunks > 1:
-                yield _copied(position, column)
-            elif column.has_nulls() or type(dtype) is pl.Boolean:
-                yield InPlace(position, arrow_source(column.to_arrow()))
-            else:  # a view too, and quicker to get
-                yield InPlace(position, numpy_source(column.to_numpy()))
+        storages = np.array([_PLAIN.get(type(dtype), -1) for dtype in frame.dtypes], np.int64)
+        # `n_chunks("all")` takes seven times as long, to wrap each column.
+        chunks = np.array([column.n_chunks() for column in frame._df.get_columns()], np.int64)
+        separate = storages >= 0
+        # Exporting a frame would copy its chunked columns, and exporting a column does not.
+        whole = np.flatnonzero(separate & (chunks == 1))
+        if len(whole):
+            numbers = frame.clone() if len(whole) == len(chunks) else self.select(whole)
+            if sources := exported_sources(numbers, self.rows, storages[whole]):
+                yield EachInPlace(whole, sources)
+                separate[whole] = False
+        if len(positions := np.flatnonzero(separate)):
+            arrays = [pa.chunked_array(frame.to_series(column)) for column in positions.tolist()]
+            yield from arrow_parts(positions, pa.table(arrays, [""] * len(arrays)))
+        for position in np.flatnonzero(storages < 0).tolist():
+            yield _copied(position, frame.to_series(position))
 
     def type_names(self) -> list[str]:
         return [str(dtype.base_type()) for dtype in self._frame.dtypes]
@@ -61,7 +71,9 @@ def _copied(position: int, column: pl.Series) -> Copied:
 
     def encode(start: int, stop: int) -> Encoded:
         cells = column.slice(start, stop - start)
-        return encode_numpy(_objects(cells)) if beyond_arrow else encode_arrow(cells.to_arrow())
+        if beyond_arrow:
+            return encode_numpy(_objects(cells))
+        return encode_arrow(pa.chunked_array(cells) if dtype == pl.String else cells.to_arrow())
 
     def missing(start: int, stop: int) -> Array:
         return column.slice(start, stop - start).is_null().to_numpy()
