@@ -28,7 +28,7 @@ def run(wanted, seed, faults):
             growth = after / before
             if missed := growth > MOST_GROWTH:
                 faults.missed.append(
-                    f"{job.name}, ten times the {what}, target {MOST_GROWTH}x at most: {growth:.1f}x"
+                    f"{job.name}, ten times the {what}, target {MOST_GROWTH}x: {growth:.1f}x"
                 )
             times = milliseconds(before), milliseconds(after), marked(f"{growth:.1f}x", missed)
             grid.add(job.name, what, "{:,} x {:,}".format(*small), *times)

@@ -41,7 +41,7 @@ def warehouse(rows, columns, seed=0):
 
 
 def gappy(table, share):
-    absent = np.random.default_rng(0).random(table.shape[::-1]).T < share
+    absent = share > np.random.default_rng(0).random(table.shape[::-1]).T
     return np.where(absent, np.nan, table)
 
 

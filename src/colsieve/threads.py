@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from itertools import pairwise
 from numbers import Integral
 from typing import Self, TypeVar
 
@@ -70,6 +71,14 @@ class Threads:
         for other in others:
             other.result()
         return [results[position] for position in range(len(items))]
+
+    def split(
+        self, task: Callable[[int, int], Result], start: int, stop: int, cells: int
+    ) -> list[Result]:
+        """Cut a range into one piece for each thread, and run `task(start, stop)` on each."""
+        pieces = max(1, min(self.worth(cells), stop - start))
+        cuts = (start + (stop - start) * piece // pieces for piece in range(pieces + 1))
+        return self.map(lambda between: task(*between), list(pairwise(cuts)), cells)
 
     def in_order(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """As `map`, for long tasks with large results: only a few are held at a time."""

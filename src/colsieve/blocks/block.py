@@ -6,7 +6,7 @@ from enum import Enum, auto
 import numpy as np
 
 from colsieve.arrays import Array, Records
-from colsieve.blocks.sources import LAYOUT, Source, numpy_source
+from colsieve.blocks.sources import LAYOUT, numpy_source
 from colsieve.blocks.values import Values
 
 # A column is number `index` of grid `layout`. It stores `length` cells; any other rows are zeros.
@@ -26,8 +26,8 @@ class CompressedRows:
     """A whole CSR matrix in which no cell is stored twice."""
 
     width: int
-    cells: Source
-    column_numbers: Source
+    cells: Array
+    column_numbers: Array
     row_starts: Array
 
 
@@ -72,7 +72,7 @@ def side_by_side(left: Block, right: Block) -> Block:
     """Two dense blocks of numbers, with the same rows, as one."""
     moved = right.columns.copy()
     moved["layout"] += len(left.layouts)
-    layouts = np.concatenate([left.layouts, right.layouts])
+    layouts = joined(left.layouts, right.layouts)
     return Block(left.rows, layouts, np.concatenate([left.columns, moved]), (left, right))
 
 
@@ -86,6 +86,13 @@ def layout_records(layouts: list[tuple[int, ...]]) -> Records:
     return np.array(layouts, LAYOUT)
 
 
+def joined(layouts: Records, more: Records) -> Records:
+    """As plain integers, since NumPy would match the records' fields by name, in Python."""
+    if not len(layouts):
+        return more
+    return np.concatenate([layouts.view(np.int64), more.view(np.int64)]).view(LAYOUT)
+
+
 def skip_rows(layouts: Records, rows: int) -> Records:
     if rows == 0:
         return layouts
@@ -94,10 +101,3 @@ def skip_rows(layouts: Records, rows: int) -> Records:
     later["mask"] += rows * later["mask_step"]
     later["first_row"] += rows
     return later
-
-
-def transposed(layouts: Records) -> Records:
-    flipped = layouts.copy()
-    flipped["step"], flipped["pitch"] = layouts["pitch"], layouts["step"]
-    flipped["mask_step"], flipped["mask_pitch"] = layouts["mask_pitch"], layouts["mask_step"]
-    return flipped

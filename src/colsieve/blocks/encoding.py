@@ -1,7 +1,7 @@
 """Any stretch of one column, turned into something that kernels can read."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,39 +75,42 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
     return Encoded(numpy_source(order), values)
 
 
-def encode_categories(codes: Source, labels: Sequence[Any] | pa.Array) -> Encoded:
-    """Codes that index `labels`, which may repeat or be missing."""
+def label_values(labels: Sequence[Any] | pa.Array) -> Values:
+    """A pair for each of a categorical's labels, which may repeat or be missing."""
     if isinstance(labels, pa.Array):
         if is_text(labels.type) and not labels.null_count:
             coded = without_views(labels).dictionary_encode()
             values = Values.of_text(coded.dictionary)
+            if len(coded.dictionary) == len(labels):
+                return values
             places: Array = np.from_dlpack(coded.indices)
-            return Encoded(codes, Values.coded_as(values, values.pairs[places]))
+            return Values.coded_as(values, values.pairs[places])
         labels = _as_objects(labels)
     order, values = encode_objects(labels)
-    return Encoded(codes, Values.coded_as(values, values.pairs[order]))
+    return Values.coded_as(values, values.pairs[order])
 
 
 def share_codes(columns: Sequence[Encoded]) -> tuple[list[Source], Values | None]:
     """Sources whose pairs compare across columns, and the values that they now share."""
-    coded = [column.values for column in columns if column.values is not None]
+    coded = {id(values): values for _, values in columns if values is not None}
     if not coded:
         return [column.source for column in columns], None
-    shared = concatenate(coded)
-    sources, used = [], 0
-    for source, values in columns:
-        if values is not None:
-            lookup = address_of(shared.pairs) + used * shared.pairs.strides[0]
-            source = Source(source.layout._replace(lookup=lookup), (source.owner, shared))
-            used += len(values.pairs)
-        sources.append(source)
+    shared = concatenate(list(coded.values()))
+    sizes = (len(values.pairs) * shared.pairs.strides[0] for values in coded.values())
+    lookups = dict(zip(coded, accumulate(sizes, initial=address_of(shared.pairs)), strict=False))
+    sources = [
+        source
+        if values is None
+        else Source(source.layout._replace(lookup=lookups[id(values)]), (source.owner, shared))
+        for source, values in columns
+    ]
     return sources, shared
 
 
 def _encode_dictionary(cells: pa.Array | pa.ChunkedArray) -> Encoded:
     chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
     if len(chunks) == 1 and len(chunks[0].dictionary) <= len(cells):
-        return encode_categories(arrow_source(chunks[0].indices), chunks[0].dictionary)
+        return Encoded(arrow_source(chunks[0].indices), label_values(chunks[0].dictionary))
     # Each chunk has its own labels, and a short stretch should not pay for all of them.
     decoded = [without_views(chunk.dictionary).take(chunk.indices) for chunk in chunks]
     return encode_arrow(pa.chunked_array(decoded))

@@ -88,4 +88,4 @@ def _words(addresses: Array) -> Array:
     """The aligned 64-bit word at each address. In NumPy, since a kernel would need compiling."""
     low, high = int(addresses.min()), int(addresses.max())
     memory = np.frombuffer(pa.foreign_buffer(low, high - low + 8), np.int64)
-    return memory.take((addresses - low) >> 3)
+    return np.asarray(memory.take((addresses - low) >> 3))

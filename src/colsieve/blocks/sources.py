@@ -74,6 +74,10 @@ ARROW_STORAGE = {
 }
 
 
+def dtype_of(storage: int) -> np.dtype:
+    return _TYPED[storage][0]
+
+
 def step_of(storages: Array) -> Array:
     """How far apart adjacent cells lie."""
     return _STEPS.take(storages)

@@ -44,7 +44,7 @@ def _few_labels(cells: pa.Array) -> tuple[Source, pa.Array] | None:
     codes, labels = np.empty(len(cells), np.int16), np.empty((_MOST_LABELS, 4), np.int64)
     slots = np.full(2**_SLOT_BITS, -1, np.int16)
     index += width * cells.offset
-    size = _encode(index, width, np.array(data, np.int64), mask, slots, labels, codes)
+    size = _encode(index, width, np.array([*data, 0]), mask, slots, labels, codes)
     if size < 0:
         return None
     offsets = np.zeros(size + 1, np.int64)
@@ -56,17 +56,17 @@ def _few_labels(cells: pa.Array) -> tuple[Source, pa.Array] | None:
 
 
 @helper
-def _find(index: int, width: int, data: Integers, row: int) -> tuple[int, int]:
-    """A string's address and length."""
-    at = index + row * width
+def _find(index: int, width: int, buffers: int, row: int) -> tuple[int, int]:
+    """A string's address and length. `buffers` is where the data buffers' addresses lie."""
+    at, data = index + row * width, peek(buffers, 0, np.int64)
     if width == _VIEW:
         length = peek(at, 0, np.int32) + 0
         if length <= _LONGEST_INLINE:
             return at + 4, length
-        return data[peek(at, 8, np.int32)] + peek(at, 12, np.int32), length
+        return peek(buffers, 8 * peek(at, 8, np.int32), np.int64) + peek(at, 12, np.int32), length
     if width == 4:
-        return data[0] + peek(at, 0, np.int32), peek(at, 4, np.int32) - peek(at, 0, np.int32)
-    return data[0] + peek(at, 0, np.int64), peek(at, 8, np.int64) - peek(at, 0, np.int64)
+        return data + peek(at, 0, np.int32), peek(at, 4, np.int32) - peek(at, 0, np.int32)
+    return data + peek(at, 0, np.int64), peek(at, 8, np.int64) - peek(at, 0, np.int64)
 
 
 @helper
@@ -107,11 +107,12 @@ def _encode(
 ) -> int:
     """Note each label's address, length and head, and return their number, or -1 if too many."""
     size = 0
+    buffers: Any = np.int64(data.ctypes.data)
     for row in range(len(codes)):
         if mask != 0 and not (peek((mask + row) >> 3, 0, np.uint8) >> ((mask + row) & 7)) & 1:
             codes[row] = -1
             continue
-        address, length = _find(index, width, data, row)
+        address, length = _find(index, width, buffers, row)
         first, second = _head(address, length)
         digest = _mix(_mix(np.uint64(length), first), second)
         for place in range(16, length, 8):

@@ -64,16 +64,14 @@ def concatenate(parts: Sequence[Values]) -> Values:
     if len(parts) == 1:
         return parts[0]
     pairs = np.concatenate([part.pairs for part in parts])
-    texts = [
-        part.text.take(integer_array(_codes(part, Tag.TEXT)))
-        for part in parts
-        if part.text is not None
-    ]
-    text = None
+    text, texts = None, [part.text for part in parts if part.text is not None]
     if texts:
-        encoded = pa.concat_arrays(texts).dictionary_encode()
-        pairs[pairs[:, 1] == Tag.TEXT, 0] = np.from_dlpack(encoded.indices)
-        text = encoded.dictionary
+        starts = np.cumsum([0, *(0 if part.text is None else len(part.text) for part in parts)])
+        is_text = pairs[:, 1] == Tag.TEXT
+        codes_before = np.repeat(starts[:-1], [len(part.pairs) for part in parts])
+        used = pa.concat_arrays(texts).take(integer_array((pairs[:, 0] + codes_before)[is_text]))
+        encoded = used.dictionary_encode()
+        pairs[is_text, 0], text = np.from_dlpack(encoded.indices), encoded.dictionary
     objects: dict[Hashable, int] = {}
     codes = [
         objects.setdefault(part.objects[code], len(objects))

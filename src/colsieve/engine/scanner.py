@@ -9,7 +9,7 @@ import numpy as np
 from colsieve.arrays import Array, Integers, Records
 from colsieve.blocks.block import Block, Need
 from colsieve.engine.target import vector_table
-from colsieve.stats.base import ReadsCompressedRows, Statistic
+from colsieve.stats.base import Statistic
 from colsieve.stats.evidence import Evidence, Fold, Target
 from colsieve.tables import as_table
 from colsieve.tables.base import RetypedError, Table
@@ -71,15 +71,21 @@ class Scanner:
             statistic = statistic.exhaustive()
         if not len(columns):
             return np.empty(0, statistic.summary_type)
-        if isinstance(statistic, ReadsCompressedRows) and (rows := self.table.compressed_rows()):
-            return statistic.summarise_rows(rows, self.threads).take(columns)
+        if not (found := statistic.shortcut(self.table, columns, self.threads)):
+            return self._gather_from_blocks(statistic, columns)
+        summaries, known = found
+        if not known.all():
+            summaries[~known] = self._gather_from_blocks(statistic, columns[~known])
+        return summaries
+
+    def _gather_from_blocks(self, statistic: Statistic[Any], columns: Integers) -> Records:
         if (
             len(columns) > 1
             and statistic.values_kept * len(columns) > _CELLS_PER_GROUP
             and not self.sparse
         ):
             return np.concatenate(
-                [self.gather(statistic, half) for half in np.array_split(columns, 2)]
+                [self._gather_from_blocks(statistic, half) for half in np.array_split(columns, 2)]
             )
         in_place = self.table.in_place(columns)
         if statistic.compares_columns or self.sparse or in_place.all():

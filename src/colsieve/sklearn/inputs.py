@@ -13,6 +13,8 @@ from colsieve.tables.base import Table
 
 def checked_table(X: Any, estimator: Any) -> Table:
     """Frames as they are. Anything else raises scikit-learn's errors for shape and type."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        return as_table(X)  # which would pass, but checking takes as long as a small fit
     is_array = isinstance(X, np.ndarray) or sp.issparse(X)
     if not is_array and (frame := adapt(X)):
         if frame.streamed:

@@ -6,9 +6,10 @@ from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from colsieve.arrays import Integers, Records
-from colsieve.blocks.block import Block, CompressedRows, Need
+from colsieve.arrays import Integers, Mask, Records
+from colsieve.blocks.block import Block, Need
 from colsieve.blocks.tiles import new_scratch
+from colsieve.tables.base import Table
 from colsieve.threads import Threads
 
 State = TypeVar("State")
@@ -46,6 +47,12 @@ class Statistic(ABC, Generic[State]):
         """The most that the state takes for one column, where that is large."""
         return 0
 
+    def shortcut(
+        self, table: Table, columns: Integers, threads: Threads
+    ) -> tuple[Records, Mask] | None:
+        """Summaries found some quicker way than by blocks, and which of them are right."""
+        return None
+
     @abstractmethod
     def measure(self, block: Block, threads: Threads) -> State:
         """The state of each column of one block."""
@@ -61,14 +68,6 @@ class Statistic(ABC, Generic[State]):
     @abstractmethod
     def exhaustive(self) -> Self:
         """The same statistic with no bounds, so that it reads every row."""
-
-
-class ReadsCompressedRows(ABC):
-    """For a statistic with a quicker way through a CSR matrix than transposing it."""
-
-    @abstractmethod
-    def summarise_rows(self, matrix: CompressedRows, threads: Threads) -> Records:
-        """The summary of every column."""
 
 
 def record_type(**fields: type) -> np.dtype:

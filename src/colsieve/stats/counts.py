@@ -1,7 +1,7 @@
 """Exact counts of a column's values."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,11 @@ from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
 from colsieve.blocks.tiles import TILE, next_tile
 from colsieve.blocks.values import Values, concatenate
-from colsieve.jit import helper, kernel
+from colsieve.jit import bits_of, helper, kernel, peek, pointer_to
 from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
+from colsieve.stats.two_valued import count_two_valued
+from colsieve.tables.base import Table
 from colsieve.threads import Threads, claim
 
 # `distinct`, `first` and `second` leave missing cells out. `first` and `second` are the largest
@@ -48,6 +50,8 @@ class ValueCounts(Statistic[Tally]):
     - there are more than `max_distinct` values;
     - neither a value nor the missing cells can number `min_first`;
     - the commonest value cannot be `min_ratio` times as common as the next.
+
+    With `min_first`, a sparse column that is mostly zeros may have only those counted.
     """
 
     summary_type = COUNTS
@@ -86,7 +90,31 @@ class ValueCounts(Statistic[Tally]):
             known = np.zeros(np.count_nonzero(zeros), ENTRY)
             known["column"] = np.flatnonzero(zeros)
             known["times"] = zeros[zeros > 0]
+        elif found := count_two_valued(block, 1 if self.max_distinct == 1 else 0.9, threads):
+            counted, known, missing = found
+            summaries["seen"][counted], summaries["missing"][counted] = block.rows, missing
+            block = replace(block, columns=block.columns.copy())
+            block.columns["length"][counted] = 0
         return Tally(summaries, self._count(block, threads, known, summaries), block.values)
+
+    def shortcut(
+        self, table: Table, columns: Integers, threads: Threads
+    ) -> tuple[Records, Mask] | None:
+        rows = self.rows
+        if self.kept or table.rows != rows or not (self.min_first or self.max_distinct == 1):
+            return None
+        if (zeros := table.zero_counts(columns, threads)) is None:
+            return None
+        summaries = np.zeros(len(columns), COUNTS)
+        summaries["seen"], summaries["first"], summaries["distinct"] = rows, zeros, 1
+        if self.min_first:
+            # A minority of zeros may hide a commoner value; a majority is the commonest.
+            summaries["settled"] = zeros < self.min_first
+            return summaries, 2 * zeros > rows
+        summaries["missing"] = missing = table.missing_counts(columns, threads)
+        summaries["settled"] = varies = zeros + missing < rows
+        summaries["distinct"] += varies
+        return summaries, zeros > 0
 
     def merge(self, total: Tally, part: Tally, at: Integers) -> Tally:
         summaries = total.summaries
@@ -189,6 +217,12 @@ def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> 
 
 
 @helper
+def _lowest_bit(word: int) -> int:
+    """Its position, which is the exponent of that bit alone as a float."""
+    return int(np.int64(bits_of(float(word & -word))) >> 52) - 1023
+
+
+@helper
 def _count_tile(
     values: Floats,
     residues: Floats,
@@ -222,11 +256,25 @@ def _count_tile(
         for number in range(_SMALL):
             if shortcut[number]:
                 size = add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
-    else:
+    elif common[0] != common[0]:
         for row in range(count):
-            value, residue = values[row], residues[row]
-            if value == value and not (value == common[0] and residue == common[1]):
-                size = add(slots, bits, entries, size, value, residue, 1)
+            if values[row] == values[row]:
+                size = add(slots, bits, entries, size, values[row], residues[row], 1)
+    else:
+        # Marking vectorises, and then eight cells that need no counting are passed at once.
+        home = np.int64(shortcut.ctypes.data)
+        marks = pointer_to(home, np.uint8)
+        for row in range(count):
+            value = values[row]
+            marks[row] = (value == value) & ((value != common[0]) | (residues[row] != common[1]))
+        for row in range(8):
+            marks[count + row] = 0
+        for first in range(0, count, 8):
+            marked = peek(home, first, np.int64)
+            while marked:
+                row = first + (_lowest_bit(marked) >> 3)
+                size = add(slots, bits, entries, size, values[row], residues[row], 1)
+                marked &= marked - 1
     summary.distinct = size
     return bits
 
@@ -281,8 +329,9 @@ def _count(
             start += len(values)
             # Ranking walks every entry, so it waits for rows in proportion.
             if start >= next_ranking or start == column.length or summary.distinct > max_distinct:
-                next_ranking = start + int(patience * summary.distinct)
                 leaders = _rank(entries, summary)
+                is_dominated = 32 * summary.first > 31 * summary.seen  # so unlikely to settle
+                next_ranking = start + int((32.0 if is_dominated else patience) * summary.distinct)
                 summary.settled = _is_settled(summary, bounds)
         if not summary.settled and (summary.seen < rows or summary.distinct <= kept):
             unfinished = _append(unfinished, used, entries, summary.distinct, job)

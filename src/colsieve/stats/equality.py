@@ -1,21 +1,25 @@
-"""Which columns are equal in every row, proved by comparing them. Nothing is hashed.
+"""Which columns are equal in every row, proved by comparing them.
 
 Each column is compared with one member of its group up to their first difference. Columns that
 depart at the same row with the same cell form a new group, and go on from that row.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block
+from colsieve.blocks.grids import large_grid_of
 from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch
 from colsieve.jit import helper, kernel
+from colsieve.stats.across import agree_until
 from colsieve.stats.base import Statistic, record_type
 from colsieve.threads import Threads, claim
 
 GROUP = record_type(group=np.int64)
+_FEWEST_DIGESTED = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Equality(Statistic[Integers]):
         groups = np.zeros(block.width, np.int64)
         if block.row_numbers is not None:
             groups = _refine(number_groups(block.columns["length"]), block.row_numbers, threads)
+        elif large_grid_of(block):  # so that one pass along the rows serves the likely copies
+            groups = _refine(groups, block.between(0, min(2 * TILE, block.rows // 16)), threads)
         return _refine(groups, block, threads)
 
     def merge(self, total: Integers, part: Integers, at: Integers) -> Integers:
@@ -49,14 +55,33 @@ class Equality(Statistic[Integers]):
 
 
 def number_groups(*keys: Array) -> Integers:
-    """Number the distinct combinations of the keys from 0."""
+    """Number the distinct combinations of the keys from 0, in no particular order."""
+    if len(keys[0]) >= _FEWEST_DIGESTED:
+        # Sorting one digest is many times quicker than sorting by each key.
+        digests = np.zeros(len(keys[0]), np.uint64)
+        for key in keys:
+            digests ^= np.add(key, 0.0, dtype=np.float64).view(np.uint64)
+            digests ^= digests >> np.uint64(32)
+            digests *= np.uint64(0x9E3779B97F4A7C15)
+        order = np.argsort(digests)
+        changes = _changes(keys, order)
+        if np.array_equal(changes, _changes([digests], order)):  # none collide
+            return _numbered(order, changes)
     order = np.lexsort(keys)
+    return _numbered(order, _changes(keys, order))
+
+
+def _changes(keys: Sequence[Array], order: Array) -> Mask:
     changes = np.zeros(len(order), np.bool_)
     for key in keys:
         ordered = key[order]
         changes[1:] |= ordered[1:] != ordered[:-1]
+    return changes
+
+
+def _numbered(order: Array, changes: Mask) -> Integers:
     numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.cumsum(changes)
+    numbers[order] = changes.cumsum()
     return numbers
 
 
@@ -90,6 +115,10 @@ def _compare(
 ) -> Floats:
     """Move `agreed` to each follower's first difference, and return its cell there."""
     cells = np.empty((len(followers), 2))
+    if (grid := large_grid_of(block)) and grid.repays(2 * len(followers)):
+        pairs = block.columns["index"][np.column_stack([followers, leaders])]
+        until = agree_until(grid, pairs, int(agreed[followers].min()), block.rows, threads)
+        agreed[followers] = np.maximum(agreed[followers], until)
 
     def run(queue: Integers) -> None:
         scratches = new_scratch(), new_scratch()

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colsieve.arrays import Floats, Integers, Records
+from colsieve.arrays import Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block, Need
+from colsieve.blocks.grids import large_grid_of
 from colsieve.blocks.sources import Storage
 from colsieve.blocks.tiles import next_tile
 from colsieve.jit import kernel
+from colsieve.stats.across import count_across
 from colsieve.stats.base import Statistic, down_columns, record_type
+from colsieve.tables.base import Table
 from colsieve.threads import Threads, claim
 
 PRESENCE = record_type(present=np.int64)
@@ -28,8 +31,22 @@ class Presence(Statistic[Records]):
     def measure(self, block: Block, threads: Threads) -> Records:
         states = np.zeros(block.width, PRESENCE)
         states["present"] = block.rows - block.columns["length"]
-        down_columns(_count_present, block, threads, self.enough, states)
+        grid, start = large_grid_of(block), 0
+        for stop in (min(self.enough, block.rows), block.rows):
+            unsettled = int(np.count_nonzero(states["present"] < self.enough))
+            if grid and grid.cells.dtype.kind == "f" and start < stop and grid.repays(unsettled):
+                missing = np.sum([p.times[2] for p in count_across(grid, start, stop, threads)], 0)
+                states["present"] += (stop - start - missing)[block.columns["index"]]
+                start = stop
+        if start < block.rows:
+            rest = block.between(start, block.rows) if start else block
+            down_columns(_count_present, rest, threads, self.enough, states)
         return states
+
+    def shortcut(self, table: Table, columns: Integers, threads: Threads) -> tuple[Records, Mask]:
+        states, missing = np.zeros(len(columns), PRESENCE), table.missing_counts(columns, threads)
+        states["present"] = table.rows - missing
+        return self.summarise(states), missing >= 0
 
     def merge(self, total: Records, part: Records, at: Integers) -> Records:
         total["present"][at] += part["present"]

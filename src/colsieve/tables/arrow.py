@@ -1,18 +1,27 @@
 """Arrow tables and record batches."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from colsieve.arrays import Array, Integers
-from colsieve.blocks.encoding import encode_arrow
+from colsieve.blocks.encoding import encode_arrow, label_values
 from colsieve.blocks.exported import exported_sources
 from colsieve.blocks.kinds import arrow_kind
 from colsieve.blocks.sources import ARROW_STORAGE, arrow_in_place, arrow_source
 from colsieve.blocks.text import is_text
-from colsieve.tables.dense import Copied, DenseTable, EachInPlace, InPlace, Part
+from colsieve.tables.dense import (
+    Copied,
+    DenseTable,
+    EachInPlace,
+    InPlace,
+    Part,
+    coded_part,
+    has_few_labels,
+)
 
 _FEWEST_EXPORTED = 16  # fewer columns are quicker to describe one by one
 
@@ -63,6 +72,14 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
     if isinstance(cells, pa.Array) and arrow_in_place(cells.type):
         return InPlace(position, arrow_source(cells))
 
+    if isinstance(cells, pa.DictionaryArray) and has_few_labels(len(cells.dictionary), len(cells)):
+        return coded_part(
+            position,
+            lambda start, stop: arrow_source(cells.indices[start:stop]),
+            cache(lambda: label_values(cells.dictionary)),
+            (lambda: cells.null_count) if _only_null_is_missing(cells) else None,
+        )
+
     def missing(start: int, stop: int) -> Array:
         nulls = cells.slice(start, stop - start).is_null().cast(pa.uint8())
         whole = nulls.combine_chunks() if isinstance(nulls, pa.ChunkedArray) else nulls
@@ -73,4 +90,11 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
         lambda: arrow_kind(cells.type),
         lambda start, stop: encode_arrow(cells.slice(start, stop - start)),
         missing if is_text(cells.type) else None,
+        (lambda: cells.null_count) if _only_null_is_missing(cells) else None,
     )
+
+
+def _only_null_is_missing(cells: pa.Array | pa.ChunkedArray) -> bool:
+    if isinstance(cells, pa.DictionaryArray):
+        return is_text(cells.dictionary.type) and not cells.dictionary.null_count
+    return is_text(cells.type)

@@ -68,11 +68,19 @@ class Table(ABC):
     def prepare(self, columns: Integers, threads: Threads) -> None:  # noqa: B027
         """These columns will be read to the end."""
 
+    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
+        """Each column's missing cells, or -1 where reading its blocks is as quick a way to tell."""
+        return np.full(len(columns), -1)
+
+    def zero_counts(self, columns: Integers, threads: Threads) -> Integers | None:
+        """Each column's zeros, if the table is sparse."""
+        return None
+
     def sparse_columns(self, columns: Integers) -> Any:
         """These columns as a SciPy CSC matrix, or None if the table is not sparse."""
         return None
 
-    def compressed_rows(self) -> CompressedRows | None:
+    def compressed_rows(self, threads: Threads) -> CompressedRows | None:
         """The table's own arrays, if they are those of a CSR matrix."""
         return None
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from colsieve.arrays import Array, Integers, Mask, Records
-from colsieve.blocks.block import Block, Need, column_records, layout_records, skip_rows
+from colsieve.blocks.block import Block, Need, column_records, joined, layout_records, skip_rows
 from colsieve.blocks.encoding import Encoded, share_codes
 from colsieve.blocks.kinds import Kind
 from colsieve.blocks.sources import LAYOUT, Source, Sources, numpy_source
+from colsieve.blocks.values import Values
 from colsieve.errors import ColsieveError
 from colsieve.tables.base import COPY_BUDGET, Table
 from colsieve.threads import Threads
@@ -19,6 +20,7 @@ from colsieve.wording import quoted
 
 _BYTES_PER_COPIED_CELL = 32
 _FEWEST_ROWS = 512  # below this, a block of very many columns would be all overhead
+_ROWS_PER_LABEL = 16
 _COPY_COST = 16  # in reads of a cell in place
 
 
@@ -41,6 +43,26 @@ class Copied(NamedTuple):
     kind: Callable[[], Kind]
     encode: Callable[[int, int], Encoded]  # of the rows from start to stop
     missing: Callable[[int, int], Array] | None = None  # where that is cheaper than encoding
+    missing_count: Callable[[], int] | None = None  # where that is cheaper still
+    has_codes: bool = False  # which `encode` leaves where they lie, so any rows cost the same
+
+
+def coded_part(
+    position: int,
+    codes: Callable[[int, int], Source],
+    labels: Callable[[], Values],
+    missing_count: Callable[[], int] | None,
+) -> Copied:
+    """A categorical of few labels. Columns that are given the same `Values` share its cost."""
+
+    def encode(start: int, stop: int) -> Encoded:
+        return Encoded(codes(start, stop), labels())
+
+    return Copied(position, lambda: Kind.OTHER, encode, None, missing_count, has_codes=True)
+
+
+def has_few_labels(labels: int, rows: int) -> bool:
+    return labels * _ROWS_PER_LABEL <= max(rows, _FEWEST_ROWS)
 
 
 Part = InPlace | EachInPlace | Copied
@@ -52,6 +74,7 @@ class _Parts(NamedTuple):
     layout_of: Integers  # -1 for a copied column
     index_of: Integers
     copied: dict[int, Copied]
+    in_place: Mask
 
 
 class DenseTable(Table):
@@ -79,20 +102,29 @@ class DenseTable(Table):
         layouts = np.array(fields, np.int64).view(LAYOUT)
         for positions, sources in in_bulk:
             layout_of[positions] = len(layouts) + np.arange(len(positions))
-            layouts = (
-                np.concatenate([layouts, sources.layouts]) if len(layouts) else sources.layouts
-            )
+            layouts = joined(layouts, sources.layouts)
             owners.append(sources.owner)
-        return _Parts(owners, layouts, layout_of, index_of, copied)
+        in_place = layout_of >= 0
+        if copied:
+            in_place[list(copied)] = [part.has_codes for part in copied.values()]
+        return _Parts(owners, layouts, layout_of, index_of, copied, in_place)
 
     def kinds(self, columns: Integers) -> Array:
-        kinds = np.full(len(columns), Kind.NUMBER, np.int8)
-        copied = ~self.in_place(columns)
-        kinds[copied] = [self._parts.copied[column].kind() for column in columns[copied]]
+        kinds = np.full(len(columns), Kind.NUMBER.value, np.int8)
+        if self._parts.copied:
+            copied = self._parts.layout_of[columns] < 0
+            kinds[copied] = [self._parts.copied[column].kind() for column in columns[copied]]
         return kinds
 
     def in_place(self, columns: Integers) -> Mask:
-        return self._parts.layout_of[columns] >= 0
+        return self._parts.in_place[columns]
+
+    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
+        counts = np.full(len(columns), -1)
+        for place in np.flatnonzero(self._parts.layout_of[columns] < 0).tolist():
+            if count := self._parts.copied[columns[place]].missing_count:
+                counts[place] = count()
+        return counts
 
     def affordable_rows(self, columns: Integers, start: int) -> int:
         copied = max(1, int(np.count_nonzero(~self.in_place(columns))))
@@ -109,11 +141,11 @@ class DenseTable(Table):
             encoded = threads.map(
                 lambda column: self._encode(column, start, stop, need),
                 copied.tolist(),
-                _COPY_COST * rows * len(copied),
+                _COPY_COST * rows * int(np.count_nonzero(~parts.in_place[copied])),
             )
             sources, values = share_codes(encoded)
             layout_of[layout_of < 0] = len(layouts) + np.arange(len(copied))
-            layouts = np.concatenate([layouts, layout_records([new.layout for new in sources])])
+            layouts = joined(layouts, layout_records([new.layout for new in sources]))
         records = column_records(layout_of, parts.index_of[columns], rows)
         return Block(rows, layouts, records, (parts.owners, sources), values)
 

@@ -5,6 +5,7 @@ public routes cost 20 microseconds a column, more than most columns take to sett
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,21 @@ import pandas as pd
 import pyarrow as pa
 
 from colsieve.arrays import Integers
-from colsieve.blocks.encoding import Encoded, encode_categories, encode_numpy, encode_times
+from colsieve.blocks.encoding import Encoded, encode_numpy, encode_times, label_values
 from colsieve.blocks.kinds import Kind, numpy_kind
 from colsieve.blocks.sources import numpy_in_place, numpy_source, numpy_sources
-from colsieve.blocks.values import Tag
+from colsieve.blocks.values import Tag, Values
 from colsieve.tables.arrow import arrow_parts
 from colsieve.tables.base import Table
-from colsieve.tables.dense import Copied, DenseTable, EachInPlace, InPlace, Part
+from colsieve.tables.dense import (
+    Copied,
+    DenseTable,
+    EachInPlace,
+    InPlace,
+    Part,
+    coded_part,
+    has_few_labels,
+)
 from colsieve.tables.numpy import array_parts, column_part
 
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
@@ -83,6 +92,13 @@ def open_frame(frame: pd.DataFrame) -> Table:
 def _extension_part(position: int, cells: Any) -> InPlace | Copied:
     if isinstance(cells, _NULLABLE):
         return column_part(position, cells._data, cells._mask)
+    if isinstance(cells, pd.Categorical) and has_few_labels(len(cells.categories), len(cells)):
+        return coded_part(
+            position,
+            lambda start, stop: numpy_source(cells.codes[start:stop]),
+            cache(lambda: _labels(cells)),
+            lambda: int(np.count_nonzero(cells.codes < 0)),
+        )
     return Copied(
         position,
         lambda: _kind(cells),
@@ -109,10 +125,14 @@ def _encode(cells: Any) -> Encoded:
 def _encode_categorical(cells: pd.Categorical) -> Encoded:
     if len(cells.categories) > len(cells):  # a short stretch should not pay for every label
         cells = cells.remove_unused_categories()
+    return Encoded(numpy_source(cells.codes), _labels(cells))
+
+
+def _labels(cells: pd.Categorical) -> Values:
     labels = cells.categories.array
     is_arrow = isinstance(labels, pd.arrays.ArrowExtensionArray)
     labels = pa.chunked_array(labels.__arrow_array__()).combine_chunks() if is_arrow else labels
-    return encode_categories(numpy_source(cells.codes), labels)
+    return label_values(labels)
 
 
 def _encode_sparse(cells: pd.arrays.SparseArray) -> Encoded:

@@ -1,6 +1,7 @@
 """Polars data frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,13 @@ import polars as pl
 import pyarrow as pa
 
 from colsieve.arrays import Array, Integers
-from colsieve.blocks.encoding import Encoded, encode_arrow, encode_numpy
+from colsieve.blocks.encoding import Encoded, encode_arrow, encode_numpy, label_values
 from colsieve.blocks.exported import exported_sources
 from colsieve.blocks.kinds import Kind, numpy_kind
-from colsieve.blocks.sources import Storage
+from colsieve.blocks.sources import Storage, arrow_source
+from colsieve.blocks.values import Values
 from colsieve.tables.arrow import arrow_parts
-from colsieve.tables.dense import Copied, DenseTable, EachInPlace, Part
+from colsieve.tables.dense import Copied, DenseTable, EachInPlace, Part, coded_part, has_few_labels
 
 _PLAIN: dict[type, int] = {
     pl.Boolean: Storage.BIT,
@@ -43,8 +45,10 @@ class PolarsTable(DenseTable):
         if len(positions := np.flatnonzero(separate)):
             arrays = [pa.chunked_array(frame.to_series(column)) for column in positions.tolist()]
             yield from arrow_parts(positions, pa.table(arrays, [""] * len(arrays)))
+        labels = cache(_labels)
         for position in np.flatnonzero(storages < 0).tolist():
-            yield _copied(position, frame.to_series(position))
+            column = frame.to_series(position)
+            yield _coded(position, column, labels) or _copied(position, column)
 
     def type_names(self) -> list[str]:
         return [str(dtype.base_type()) for dtype in self._frame.dtypes]
@@ -55,6 +59,28 @@ class PolarsTable(DenseTable):
                 pl.selectors.all()
             )  # which, unlike selecting none, keeps the height
         return self._frame[:, columns.tolist()]
+
+
+def _labels(dtype: Any, rows: int) -> Values | None:
+    """Those that a categorical's physical codes index, which whole frames usually share."""
+    labels = dtype.categories
+    if not isinstance(labels, pl.Series):
+        labels = labels.to_series()
+    return label_values(labels.to_arrow()) if has_few_labels(len(labels), rows) else None
+
+
+def _coded(position: int, column: pl.Series, labels: Callable[..., Values | None]) -> Copied | None:
+    if not isinstance(column.dtype, pl.Categorical | pl.Enum) or column.n_chunks() > 1:
+        return None
+    if (values := labels(column.dtype, len(column))) is None:
+        return None
+    codes = column.to_physical().to_arrow()
+    return coded_part(
+        position,
+        lambda start, stop: arrow_source(codes[start:stop]),
+        lambda: values,
+        column.null_count,
+    )
 
 
 def _copied(position: int, column: pl.Series) -> Copied:
@@ -78,8 +104,9 @@ def _copied(position: int, column: pl.Series) -> Copied:
     def missing(start: int, stop: int) -> Array:
         return column.slice(start, stop - start).is_null().to_numpy()
 
-    only_null_is_missing = not (dtype.is_float() or dtype == pl.Object)
-    return Copied(position, kind, encode, missing if only_null_is_missing else None)
+    if dtype.is_float() or dtype == pl.Object:  # in which NaN is missing too
+        return Copied(position, kind, encode)
+    return Copied(position, kind, encode, missing, column.null_count)
 
 
 def _objects(column: pl.Series) -> Array:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from colsieve.arrays import Array, Integers, Mask
 from colsieve.blocks.block import (
@@ -19,7 +18,7 @@ from colsieve.blocks.block import (
 from colsieve.blocks.kinds import Kind
 from colsieve.blocks.sources import numpy_in_place, numpy_source
 from colsieve.errors import ColsieveError
-from colsieve.jit import kernel
+from colsieve.tables import compressed
 from colsieve.tables.base import COPY_BUDGET, Table
 from colsieve.threads import Threads
 
@@ -41,30 +40,39 @@ class SparseTable(Table):
             )
         self._container, self._front = container, front
         self._load = matrix or (lambda: container)
+        self._tidied: Any = None
+        self._has_repeats: bool | None = None
         self.rows = container.shape[0]
         self.names = front.names if front else range(container.shape[1])
 
     @cached_property
     def _matrix(self) -> Any:
-        """As it came if it is CSR, and otherwise as tidy CSC."""
+        """As it came if it is CSR or CSC, and otherwise as CSC."""
         matrix = self._load()
         if not numpy_in_place(matrix.dtype):
             raise ColsieveError(
                 f"A sparse matrix of {matrix.dtype} cannot be read. Convert it to floats, "
                 "integers or booleans of at most 64 bits."
             )
-        if matrix.format == "csr":
-            return matrix
-        if matrix.format == "csc":
-            # A new wrapper: SciPy notes the answer on the object, and an old note may be stale.
-            matrix = sp.csc_array((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
-            if matrix.has_canonical_format and matrix.data.all():
-                return matrix
-        return _tidy(matrix.tocsc(copy=True))
+        return matrix if matrix.format in ("csr", "csc") else matrix.tocsc(copy=True)
 
-    @cached_property
-    def _by_columns(self) -> Any:
-        return self._matrix if self._matrix.format == "csc" else _tidy(self._matrix.tocsc())
+    def _by_columns(self, threads: Threads) -> Any:
+        """As tidy CSC."""
+        if self._tidied is None:
+            matrix = self._matrix
+            is_tidy = (
+                matrix.format == "csc"
+                and compressed.is_ascending(matrix, threads)
+                and not compressed.stores_zeros(matrix, threads)
+            )
+            self._tidied = matrix if is_tidy else _tidy(matrix.tocsc(copy=True), threads)
+        return self._tidied
+
+    def _without_repeats(self, threads: Threads) -> Any:
+        """In either format, with no cell stored twice."""
+        if self._matrix.format == "csr" and self._has_repeats is None:
+            self._has_repeats = compressed.has_repeats(self._matrix, threads)
+        return self._matrix if self._has_repeats is False else self._by_columns(threads)
 
     @cached_property
     def _by_rows(self) -> Any:
@@ -81,19 +89,26 @@ class SparseTable(Table):
         budget = min(int(starts[start]) + COPY_BUDGET // _BYTES_PER_COPIED_CELL, int(starts[-1]))
         return max(1, int(np.searchsorted(starts, budget, "right")) - 1 - start)
 
-    def compressed_rows(self) -> CompressedRows | None:
-        return self._compressed_rows
-
-    @cached_property
-    def _compressed_rows(self) -> CompressedRows | None:
-        matrix = self._matrix
-        if matrix.format != "csr" or _has_repeats(matrix.indptr, matrix.indices, len(self.names)):
+    def compressed_rows(self, threads: Threads) -> CompressedRows | None:
+        matrix = self._without_repeats(threads)
+        if matrix.format != "csr":
             return None
-        cells, numbers = numpy_source(matrix.data), numpy_source(matrix.indices)
-        return CompressedRows(len(self.names), cells, numbers, matrix.indptr)
+        return CompressedRows(len(self.names), matrix.data, matrix.indices, matrix.indptr)
+
+    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
+        if self._matrix.dtype.kind != "f":
+            return np.zeros(len(columns), np.int64)
+        matrix = self._without_repeats(threads)  # two infinities may add up to NaN
+        return compressed.count_missing(matrix, threads)[columns]
+
+    def zero_counts(self, columns: Integers, threads: Threads) -> Integers:
+        matrix = self._without_repeats(threads)
+        is_csr = matrix.format == "csr"
+        others = compressed.count_not_zero(matrix, threads) if is_csr else np.diff(matrix.indptr)
+        return np.asarray(self.rows - others[columns], np.int64)
 
     def sparse_columns(self, columns: Integers) -> Any:
-        return self._by_columns[:, columns]
+        return self._by_columns(Threads(1))[:, columns]
 
     def read_dense(
         self, columns: Integers, start: int, stop: int, need: Need, threads: Threads
@@ -101,11 +116,19 @@ class SparseTable(Table):
         return array_block(self._by_rows[start:stop][:, columns].toarray(order="F"))
 
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
-        matrix = self._by_columns if stop - start == self.rows else self._matrix[start:stop]
+        matrix = self._matrix
+        if matrix.format == "csc" or (
+            stop - start == self.rows and 2 * len(columns) > matrix.shape[1]
+        ):
+            matrix = self._by_columns(threads)
+        elif stop - start == self.rows and self._tidied is not None:
+            matrix = self._tidied
+        if stop - start < self.rows:
+            matrix = matrix[start:stop]
         if matrix.format == "csr":
             if not np.array_equal(columns, np.arange(len(self.names))):
                 matrix = matrix[:, columns]
-            matrix, columns = _tidy(matrix.tocsc()), np.arange(len(columns))
+            matrix, columns = _tidy(matrix.tocsc(), threads), np.arange(len(columns))
 
         starts, rows = matrix.indptr[columns], matrix.shape[0]
         records = column_records(0, starts, matrix.indptr[columns + 1] - starts)
@@ -128,25 +151,11 @@ class SparseTable(Table):
         return indexable[:, columns].asformat(matrix.format)
 
 
-def _tidy(matrix: Any) -> Any:
+def _tidy(matrix: Any, threads: Threads) -> Any:
     """Give each column one spelling: rows in order, none repeated, no stored zeros."""
-    matrix.has_canonical_format = matrix.has_sorted_indices = False
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+    if not compressed.is_ascending(matrix, threads):
+        matrix.has_canonical_format = matrix.has_sorted_indices = False
+        matrix.sum_duplicates()
+    if compressed.stores_zeros(matrix, threads):
+        matrix.eliminate_zeros()
     return matrix
-
-
-@kernel
-def _has_repeats(row_starts: Array, columns: Array, width: int) -> bool:
-    """SciPy can tell this only of sorted rows, which text vectorizers do not make."""
-    last_row = np.full(width, -1)
-    for row in range(len(row_starts) - 1):
-        stored = columns[row_starts[row] : row_starts[row + 1]]
-        descents = 0
-        for place in range(len(stored) - 1):
-            descents += stored[place + 1] <= stored[place]
-        for place in range(len(stored) if descents else 0):
-            if last_row[stored[place]] == row:
-                return True
-            last_row[stored[place]] = row
-    return False

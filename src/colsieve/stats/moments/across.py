@@ -2,77 +2,58 @@
 
 import numpy as np
 
-from colsieve.arrays import Floats, Integers, Record, Records
-from colsieve.blocks.block import Block, transposed
-from colsieve.blocks.tiles import FIRST_TILE, announce, load, new_scratch
+from colsieve.arrays import Array, Floats, Integers, Records
+from colsieve.blocks.block import Block
+from colsieve.blocks.grids import grid_of
+from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch
 from colsieve.jit import helper, kernel
 from colsieve.stats.moments.state import MOMENTS, Bounds, absorb_sums, absorb_tile, settle
 
-# A row-major block is summed in patches whose sums stay in the first-level cache. With few
-# columns left it is quicker to gather each one's cells.
-_PATCH_ROWS, _PATCH_COLUMNS = 16, 128
-_STRIP_ROWS = 1024
-_FEWEST_ACROSS = 16
-
-
-def is_row_major(block: Block) -> bool:
-    step, pitch = block.layouts[0]["step"], block.layouts[0]["pitch"]
-    return len(block.layouts) == 1 and 0 < abs(pitch) < abs(step)
+_ROWS_AT_ONCE = 8  # summed in registers between visits to the sums
+_FEWEST_ACROSS = 16  # with fewer columns left it is quicker to gather each one's cells
+_EXACT_INTEGERS = 2.0**52
 
 
 def read_across(block: Block, bounds: Bounds) -> Records:
     states = np.zeros(block.width, MOMENTS)
     indices = np.ascontiguousarray(block.columns["index"])
-    layouts = np.concatenate([block.layouts, transposed(block.layouts)])
+    cells, stride, _ = grid_of(block) or (np.empty(0), 0, 0)
+    largest = np.inf if cells.dtype.kind == "f" else _EXACT_INTEGERS
     # Lines a multiple of 4096 bytes apart would compete for the same places in the cache.
     sums = new_scratch(5 * ((int(indices.max()) | 511) + 105)).reshape(5, -1)
-    _read(layouts, indices, block.rows, new_scratch(), sums, bounds, states)
+    grid = cells, stride, largest
+    _read(block.layouts, grid, indices, block.rows, new_scratch(), sums, bounds, states)
     return states
 
 
 @helper
-def _sum_patch(
-    by_row: Record, top: int, bottom: int, left: int, width: int, scratch: Floats, sums: Floats
-) -> bool:
-    """The sums of `absorb_tile`, for adjacent columns at once. False if a cell has a residue."""
-    count = min(_PATCH_COLUMNS, width - left)
-    next_down, next_left = (0, left + count) if left + count < width else (_PATCH_ROWS, 0)
-    pivots, presents = sums[0, left:], sums[1, left:]
-    totals, squares, distances = sums[2, left:], sums[3, left:], sums[4, left:]
-    for row in range(top, bottom):
-        announce(by_row, row + next_down, next_left, min(_PATCH_COLUMNS, width - next_left))
-        values, _, plain = load(by_row, row, left, count, scratch)
-        if not plain:
-            return False
-        for place in range(count):
-            found = values[place] == values[place]
-            offset = values[place] - pivots[place]
-            offset = offset if found else 0.0
-            presents[place] += 1.0 if found else 0.0
-            totals[place] += offset
-            squares[place] += offset * offset
-            distances[place] += abs(offset)
-    return True
-
-
-@helper
-def _sum_strip(
-    by_row: Record, width: int, start: int, stop: int, scratch: Floats, sums: Floats
-) -> bool:
-    for line in range(1, len(sums)):
-        for place in range(width):
-            sums[line, place] = 0.0
-    for top in range(start, stop, _PATCH_ROWS):
-        bottom = min(top + _PATCH_ROWS, stop)
-        for left in range(0, width, _PATCH_COLUMNS):
-            if not _sum_patch(by_row, top, bottom, left, width, scratch, sums):
-                return False
-    return True
+def _sum_strip(cells: Array, stride: int, width: int, start: int, stop: int, sums: Floats) -> None:
+    """The sums of `absorb_tile`, for adjacent columns at once."""
+    pivots, presents, totals, squares, distances = sums[0], sums[1], sums[2], sums[3], sums[4]
+    for index in range(width):
+        presents[index] = totals[index] = squares[index] = distances[index] = 0.0
+    apart = (stop - start) // _ROWS_AT_ONCE  # long runs of memory, which the processor foresees
+    for top in range(start, start + apart):
+        for index in range(width):
+            present, total = presents[index], totals[index]
+            square, distance = squares[index], distances[index]
+            for row in range(_ROWS_AT_ONCE):
+                value = np.float64(cells[np.uint64((top + row * apart) * stride + index)])
+                found = value == value
+                offset = value - pivots[index]
+                offset = offset if found else 0.0
+                present += 1.0 if found else 0.0
+                total += offset
+                square += offset * offset
+                distance += abs(offset)
+            presents[index], totals[index] = present, total
+            squares[index], distances[index] = square, distance
 
 
 @kernel
 def _read(
     layouts: Records,
+    grid: tuple[Array, int, float],
     indices: Integers,
     rows: int,
     scratch: Floats,
@@ -80,10 +61,11 @@ def _read(
     bounds: Bounds,
     states: Records,
 ) -> None:
-    by_column, by_row = layouts[0], layouts[1]
+    cells, stride, largest = grid
     start = 0
     while start < rows:
-        count = min(FIRST_TILE + 16 * start, _STRIP_ROWS, rows - start)
+        count = min(FIRST_TILE + 16 * start, TILE, rows - start)
+        count -= count % _ROWS_AT_ONCE if count > _ROWS_AT_ONCE else 0
         unsettled = width = 0
         for job in range(len(states)):
             state = states[job]
@@ -95,16 +77,19 @@ def _read(
         if unsettled == 0:
             return
         summed = start > 0 and unsettled >= _FEWEST_ACROSS + width // 16
-        summed = summed and _sum_strip(by_row, width, start, start + count, scratch, sums)
+        summed = summed and stride > 0 and count >= _ROWS_AT_ONCE
+        if summed:
+            _sum_strip(cells, stride, width, start, start + count, sums)
         for job in range(len(states)):
             state, index = states[job], indices[job]
             if state.settled:
                 continue
             pivot, present, total, squares, distance = sums[:, index]
+            exact = summed and abs(pivot) + distance < largest  # or integers may have been rounded
             if not (
-                summed and absorb_sums(state, pivot, 0.0, int(present), total, squares, distance)
+                exact and absorb_sums(state, pivot, 0.0, int(present), total, squares, distance)
             ):
-                values, residues, _ = load(by_column, index, start, count, scratch)
+                values, residues, _ = load(layouts[0], index, start, count, scratch)
                 absorb_tile(state, values, residues)
             settle(state, bounds)
         start += count

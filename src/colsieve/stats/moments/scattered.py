@@ -1,67 +1,68 @@
-"""Moments of a CSR matrix, whose stored cells come in no order of column."""
+"""Moments of a CSR matrix, whose stored cells come in no order of column.
 
-import math
+Plain sums of values and of squares are accurate for a column whose mean is small beside its
+spread, as it is where many cells are zeros. Any other column is left to be read by itself.
+"""
 
 import numpy as np
 
-from colsieve.arrays import Floats, Record, Records
-from colsieve.blocks.block import CompressedRows, layout_records
-from colsieve.blocks.tiles import TILE, load, new_scratch
-from colsieve.jit import helper, kernel
-from colsieve.stats.moments.state import MOMENTS, SAFE_SIZES, absorb, absorb_sums
+from colsieve.arrays import Array, Floats, Integers, Mask, Records
+from colsieve.blocks.block import CompressedRows
+from colsieve.jit import kernel
+from colsieve.stats.moments.state import MOMENTS, SAFE_SIZES
+from colsieve.threads import Threads
 
-# Kept apart from the states and small, since each cell lands on a different one.
-_SUMS = np.dtype(
-    [("pivot", "f8"), ("total", "f8"), ("squares", "f8"), ("present", "i4"), ("missing", "i4")]
-)
-
-
-def read_scattered(matrix: CompressedRows, start: int, stop: int) -> Records:
-    states, sums = np.zeros(matrix.width, MOMENTS), np.zeros(matrix.width, _SUMS)
-    layouts = layout_records([matrix.cells.layout, matrix.column_numbers.layout])
-    stored = int(matrix.row_starts[start]), int(matrix.row_starts[stop])
-    _read(layouts, stored, stop - start, (new_scratch(), new_scratch()), sums, states)
-    return states
+_STRIP_ROWS = 2**14  # summed apart, which bounds the rounding
+_MOST_CANCELLED = 0.9  # of the mean square, by the square of the mean
+_EXACT_INTEGERS = 2.0**53
 
 
-@helper
-def _flush(sums: Record, state: Record) -> None:
-    distance = math.sqrt(sums.squares)
-    absorb_sums(state, sums.pivot, 0.0, sums.present + 0, sums.total, sums.squares, distance)
-    sums.present, sums.total, sums.squares = 0, 0.0, 0.0
+def read_scattered(matrix: CompressedRows, threads: Threads) -> tuple[Records, Mask]:
+    """The moments of every column, and which of them are right."""
+    starts, width = matrix.row_starts, matrix.width
+    largest = SAFE_SIZES[1] if matrix.cells.dtype.kind == "f" else _EXACT_INTEGERS
+
+    def sum_rows(start: int, stop: int) -> tuple[Floats, Integers]:
+        sums, missing = np.zeros((width, 2)), np.zeros(width, np.int64)
+        strip = np.zeros((width, 2))
+        first, end = int(starts[start]), int(starts[stop])
+        while first < end:
+            start = min(start + _STRIP_ROWS, stop)
+            last = int(starts[start])
+            if last - first >= width or start == stop:  # or adding the strip would be the work
+                _add(
+                    matrix.cells[first:last],
+                    matrix.column_numbers[first:last],
+                    largest,
+                    strip,
+                    missing,
+                )
+                sums += strip
+                strip[:], first = 0, last
+        return sums, missing
+
+    rows = len(starts) - 1
+    (sums, missing), *parts = threads.split(sum_rows, 0, rows, int(starts[-1]))
+    for more, more_missing in parts:
+        sums += more
+        missing += more_missing
+    present = rows - missing
+    divisor = np.maximum(present, 1)
+    mean, mean_square = sums[:, 0] / divisor, sums[:, 1] / divisor
+    states = np.zeros(width, MOMENTS)
+    states["present"], states["mean"], states["varies"] = present, mean, mean_square > 0
+    states["deviation"] = np.sqrt(abs(mean_square - mean * mean))
+    return states, mean * mean <= _MOST_CANCELLED * mean_square
 
 
 @kernel
-def _read(
-    layouts: Records,
-    stored: tuple[int, int],
-    rows: int,
-    scratches: tuple[Floats, Floats],
-    all_sums: Records,
-    states: Records,
-) -> None:
-    for start in range(stored[0], stored[1], TILE):
-        count = min(TILE, stored[1] - start)
-        values, residues, plain = load(layouts[0], 0, start, count, scratches[0])
-        columns, _, _ = load(layouts[1], 0, start, count, scratches[1])
-        for place in range(count):
-            value, column = values[place], np.uint64(columns[place])
-            sums = all_sums[column]
-            pivot = sums.pivot if sums.present else value
-            offset = value - pivot
-            size = abs(offset) + (offset == 0)
-            if plain & (size > SAFE_SIZES[0]) & (size < SAFE_SIZES[1]):
-                sums.pivot = pivot
-                sums.total += offset
-                sums.squares += offset * offset
-                sums.present += 1
-                if sums.present == TILE:
-                    _flush(sums, states[column])
-            elif value == value:
-                absorb(states[column], 1, value, residues[place], 0.0, False)
-            else:
-                sums.missing += 1
-    for job in range(len(states)):
-        sums, state = all_sums[job], states[job]
-        _flush(sums, state)
-        absorb(state, rows - state.present - sums.missing, 0.0, 0.0, 0.0, False)
+def _add(cells: Array, columns: Array, largest: float, sums: Floats, missing: Integers) -> None:
+    for place in range(len(cells)):
+        value, column = np.float64(cells[place]), np.uint64(columns[place])
+        if (abs(value) > SAFE_SIZES[0]) & (abs(value) < largest):
+            sums[column, 0] += value
+            sums[column, 1] += value * value
+        elif value != value:
+            missing[column] += 1
+        elif value != 0:
+            sums[column, 0] = np.nan
