@@ -1,6 +1,7 @@
 """Puts columns of Python values into each container that can hold them exactly."""
 
 import datetime as dt
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -80,6 +81,12 @@ def arrow_chunked(columns):
     return pa.table(named(chunked))
 
 
+def arrow_batches(columns):
+    """Cut alike in every column, inside a tile and off a byte of the bitmaps."""
+    table = arrow(columns)
+    return pa.Table.from_batches(table.to_batches(len(table) // 3 + 1))
+
+
 def is_text(array):
     return pa.types.is_string(array.type)
 
@@ -94,6 +101,17 @@ def polars(columns, build=arrow):
     table = build(columns)
     require(not any(pa.types.is_decimal256(kind) for kind in table.schema.types))
     return pl.from_arrow(table, rechunk=False)
+
+
+def polars_enum(columns):
+    """Each column has its own order of labels, and one that it never uses."""
+    return polars(columns, arrow_dictionary).with_columns(
+        pl.nth(position)
+        .cast(str)
+        .cast(pl.Enum(list(dict.fromkeys(["unused", *present(column)[::-1]]))))
+        for position, column in enumerate(columns)
+        if {type(cell) for cell in present(column)} == {str}
+    )
 
 
 def pandas_series(column, nullable):
@@ -113,6 +131,15 @@ def pandas_series(column, nullable):
 
 def pandas(columns, nullable=False):
     return pd.DataFrame(named([pandas_series(column, nullable) for column in columns]))
+
+
+def pandas_blocks(columns):
+    """A block for each column, as `read_csv` makes, in another order than the columns."""
+    frame = pd.DataFrame(index=range(len(columns[0])))
+    for name, column in reversed(named(columns).items()):
+        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+            frame.insert(0, name, pandas_series(column, nullable=False))
+    return frame
 
 
 def pandas_categorical(columns):
@@ -170,6 +197,7 @@ CONTAINERS = {
     "untidy csr": lambda columns: untidy_sparse(columns, sp.csr_matrix),
     "untidy csc": lambda columns: untidy_sparse(columns, sp.csc_array),
     "pandas": pandas,
+    "pandas blocks": pandas_blocks,
     "pandas nullable": lambda columns: pandas(columns, nullable=True),
     "pandas categorical": pandas_categorical,
     "pandas arrow": lambda columns: arrow(columns).to_pandas(types_mapper=pd.ArrowDtype),
@@ -179,7 +207,9 @@ CONTAINERS = {
     "polars": polars,
     "polars chunked": lambda columns: polars(columns, arrow_chunked),
     "polars categorical": lambda columns: polars(columns, arrow_dictionary),
+    "polars enum": polars_enum,
     "arrow": arrow,
+    "arrow batches": arrow_batches,
     "arrow chunked": arrow_chunked,
     "arrow dictionary": arrow_dictionary,
 }

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -217,9 +217,23 @@ def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> 
 
 
 @helper
-def _lowest_bit(word: int) -> int:
-    """Its position, which is the exponent of that bit alone as a float."""
-    return int(np.int64(bits_of(float(word & -word))) >> 52) - 1023
+def _list_others(values: Floats, residues: Floats, common: tuple[float, float], rows: Array) -> int:
+    """List in `rows` the few that hold another value than `common`, and return their number."""
+    # Marking them vectorises, and then eight cells at a time can be passed over.
+    home: Any = np.int64(rows.ctypes.data) + 4 * TILE
+    marks, found = pointer_to(home, np.uint8), 0
+    for row in range(len(values)):
+        value = values[row]
+        marks[row] = (value == value) & ((value != common[0]) | (residues[row] != common[1]))
+    for row in range(8):
+        marks[len(values) + row] = 0
+    for first in range(0, len(values), 8):
+        marked = peek(home, first, np.int64)
+        while marked:
+            lowest = np.int64(bits_of(float(marked & -marked))) >> 52  # its exponent, plus 1023
+            rows[found] = first + (lowest - 1023 >> 3)
+            found, marked = found + 1, marked & (marked - 1)
+    return found
 
 
 @helper
@@ -256,25 +270,12 @@ def _count_tile(
         for number in range(_SMALL):
             if shortcut[number]:
                 size = add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
-    elif common[0] != common[0]:
-        for row in range(count):
+    else:
+        skips = common[0] == common[0]
+        for place in range(_list_others(values, residues, common, shortcut) if skips else count):
+            row = np.uint64(shortcut[place] if skips else place)
             if values[row] == values[row]:
                 size = add(slots, bits, entries, size, values[row], residues[row], 1)
-    else:
-        # Marking vectorises, and then eight cells that need no counting are passed at once.
-        home = np.int64(shortcut.ctypes.data)
-        marks = pointer_to(home, np.uint8)
-        for row in range(count):
-            value = values[row]
-            marks[row] = (value == value) & ((value != common[0]) | (residues[row] != common[1]))
-        for row in range(8):
-            marks[count + row] = 0
-        for first in range(0, count, 8):
-            marked = peek(home, first, np.int64)
-            while marked:
-                row = first + (_lowest_bit(marked) >> 3)
-                size = add(slots, bits, entries, size, values[row], residues[row], 1)
-                marked &= marked - 1
     summary.distinct = size
     return bits
 
@@ -308,7 +309,7 @@ def _count(
     rows, max_distinct, min_first, _, kept = bounds
     patience = 0.5 if min_first else 2.0  # only that proof can succeed while values are many
     slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, known.dtype)
-    shortcut = np.empty(_SMALL + 1 + TILE, np.int32)
+    shortcut = np.empty(2 * TILE, np.int32)
     unfinished, used = np.empty(0, known.dtype), 0
     for job in claim(queue):
         column, summary = columns[job], summaries[job]

@@ -36,7 +36,7 @@ class Equality(Statistic[Integers]):
         if block.row_numbers is not None:
             groups = _refine(number_groups(block.columns["length"]), block.row_numbers, threads)
         elif large_grid_of(block):  # so that one pass along the rows serves the likely copies
-            groups = _refine(groups, block.between(0, min(2 * TILE, block.rows // 16)), threads)
+            groups = _refine(groups, block.between(0, min(2 * TILE, 1 + block.rows // 16)), threads)
         return _refine(groups, block, threads)
 
     def merge(self, total: Integers, part: Integers, at: Integers) -> Integers:

@@ -1,0 +1,170 @@
+"""The ways of reading that only large tables take give the answers that small ones get."""
+
+import gc
+import random
+import tracemalloc
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.sparse as sp
+
+import colsieve as cs
+from benchmarks.tables import gappy, warehouse
+from colsieve.engine.scanner import Pace
+from colsieve.sklearn import VarianceThreshold
+from colsieve.stats.equality import number_groups
+from colsieve.tables import as_table
+from tests import generate, oracle
+from tests.containers import in_each_container
+from tests.reading import fit_at, outcomes
+
+RULES = [
+    cs.Constant(),
+    cs.Constant(ignore_missing=True),
+    cs.Missing(0.1),
+    cs.Variance(0.01),
+    cs.QuasiConstant(0.75),
+    cs.NearZeroVariance(),
+    cs.Duplicate(),
+]
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr("colsieve.blocks.grids.FEWEST_CELLS", 1)
+    monkeypatch.setattr("colsieve.blocks.grids._COST_OF_A_ROW", 10**6)
+    monkeypatch.setattr("colsieve.blocks.text.FEWEST_CELLS", 1)
+    monkeypatch.setattr("colsieve.stats.equality._FEWEST_DIGESTED", 1)
+    monkeypatch.setattr("colsieve.stats.moments.scattered._STRIP_ROWS", 7)
+    monkeypatch.setattr("colsieve.tables.arrow._FEWEST_EXPORTED", 1)
+    monkeypatch.setattr("colsieve.tables.compressed._RUN", 50)
+
+
+def assert_same_verdicts(table, plain, threads=3):
+    for rule in RULES:
+        found, expected = (fit_at(Pace(), threads, each, [rule]) for each in (table, plain))
+        assert outcomes(found) == outcomes(expected), rule
+        ours, theirs = ([verdict.value or 0 for verdict in plan] for plan in (found, expected))
+        assert ours == pytest.approx(theirs, rel=1e-10), rule
+
+
+@pytest.mark.usefixtures("as_if_large")
+@pytest.mark.parametrize("seed", range(14))
+def test_any_container(seed):
+    chance, columns = random.Random(seed), generate.table(seed)
+    tables, rows = list(in_each_container(columns)), len(columns[0])
+    for rules in generate.rules(seed):
+        expected = oracle.verdicts(columns, rules)
+        for name, table in tables:
+            pace = Pace(most_rows=chance.choice([rows // 2 + 1, rows]))
+            plan = fit_at(pace, chance.choice([1, 3]), table, rules)
+            assert outcomes(plan) == expected, (name, rules, pace)
+
+
+@pytest.mark.usefixtures("as_if_large")
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8", "u1"])
+def test_row_major_columns_that_change_late(dtype, threads):
+    table = np.zeros((2003, 40), dtype)
+    table[-1, 1:3] = table[1000, 3] = table[::2, 4] = table[700:, 5] = 1
+    table[5, 6], table[-2, 6] = 1, 2  # a third value, in another thread's rows
+    table[5, 7], table[6, 7] = 1, 2
+    if dtype == "i8":
+        table[:, 8:11] = 2**60
+        table[-1, 9] += 1
+        table[1500, 11:13] = 2**60, 2**60 + 1
+    elif dtype != "u1":
+        table[:, 8] = table[:50, 9] = table[1:, 10] = table[-1, 11] = np.nan
+        table[1200, 12], table[:, 13], table[1500:, 14] = -0.0, np.inf, -np.inf
+    assert_same_verdicts(table, np.asfortranarray(table), threads)
+    assert_same_verdicts(table[1::2, 1:30], np.asfortranarray(table[1::2, 1:30]), threads)
+
+
+def in_chunks(table, rows):
+    return pa.Table.from_batches(table.to_batches(rows))
+
+
+@pytest.mark.parametrize("rows_in_chunk", [1, 333, 1500, 5000])
+def test_tiles_that_straddle_chunks(rows_in_chunk):
+    numbers = gappy(warehouse(4000, 20), 0.2)
+    numbers[:2000, 5] = 1  # so that only some chunks have a bitmap
+    wide = np.arange(4000) % 2 + 2**60 * (np.arange(4000) > 1600)
+    columns = [pa.array(column, from_pandas=True) for column in numbers.T]
+    columns += [pa.array(wide), pa.array(wide.astype("u8")), pa.array(wide.astype("f8"))]
+    columns += [columns[5].cast(pa.bool_()), columns[7].cast(pa.int16())]
+    whole = pa.table(columns, [str(position) for position in range(len(columns))])[3:]
+    as_objects = np.array([column.to_pylist() for column in whole.columns], object).T
+    chunked = in_chunks(whole, rows_in_chunk)
+    assert_same_verdicts(chunked, as_objects)
+    assert_same_verdicts(pl.from_arrow(chunked, rechunk=False), as_objects)
+
+
+def test_chunks_are_neither_copied_nor_joined():
+    chunked = in_chunks(pl.from_numpy(warehouse(50_000, 40), orient="row").to_arrow(), 9000)
+    frame = pl.from_arrow(chunked, rechunk=False).with_columns(whole=np.arange(50_000))
+    before = frame.n_chunks("all")
+    for table in map(as_table, (chunked, frame)):
+        assert table.in_place(np.arange(len(table.names))).all()
+        cs.fit(table)
+    assert frame.n_chunks("all") == before
+
+
+def test_an_export_is_released():
+    gc.collect()
+    before = pa.total_allocated_bytes()
+    table = pa.table({str(n): pa.array(range(1000)) for n in range(40)})
+    cs.fit(table)
+    del table
+    gc.collect()
+    assert pa.total_allocated_bytes() == before
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
+@pytest.mark.parametrize("more", [0, 3000])
+def test_long_columns_of_text(kind, more):
+    """Labels that differ in one byte, at each place and length, and by trailing zero bytes."""
+    labels = [None, "", "\0", "\0\0", "é", *map(str, range(more))]
+    labels += ["a" * at + "b" + "a" * rest for at in range(27) for rest in (0, 1, 7, 8, 13)]
+    cells = random.Random(0).choices(labels, k=20_000)
+    almost = [*cells[:-1], "a" * 26 + "c"]
+    arrays = [pa.array([None] * 3 + column, kind)[3:] for column in (cells, almost)]
+    table = pa.table([*arrays, pa.array(cells).dictionary_encode()], list("abc"))
+    assert cs.fit(table).dropped == ["c"]
+    measured = cs.profile(table)["a"]
+    assert measured.distinct == len(set(cells) - {None})
+    assert cs.fit(table, [cs.Missing(0)])["a"].value == pytest.approx(cells.count(None) / 20_000)
+
+
+def test_variances_of_csr_columns_that_plain_sums_would_spoil():
+    table = np.random.default_rng(0).random((40_000, 8))
+    table[table < 0.7] = 0
+    table[:, 1] += 1e9
+    table[:, 2] = 0.1
+    table[:, 3] *= 1e-150
+    table[:, 4] *= 1e150
+    table[::3, 5] = np.nan
+    table[:, 6] = 0
+    found = VarianceThreshold().fit(sp.csr_array(table))
+    expected = VarianceThreshold().fit(table)
+    assert found.variances_ == pytest.approx(expected.variances_, rel=1e-11, abs=0)
+    assert found.get_support().tolist() == expected.get_support().tolist()
+
+
+@pytest.mark.parametrize("rule", [cs.Constant(), cs.Missing(), cs.Variance(), cs.QuasiConstant()])
+def test_a_csr_matrix_is_not_transposed_for_column_rules(rule):
+    matrix = sp.random_array((100_000, 500), density=0.04, format="csr", rng=0)
+    cs.fit(matrix, [rule])
+    tracemalloc.start()
+    cs.fit(matrix, [rule])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < matrix.data.nbytes / 4
+
+
+def test_keys_whose_digests_collide_stay_apart():
+    keys = 2**60 + np.arange(3000) % 3  # one float
+    groups = number_groups(keys)
+    assert len(set(groups[:3])) == 3
+    assert (groups[3:] == groups[:-3]).all()
