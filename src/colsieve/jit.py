@@ -128,3 +128,8 @@ def fetch_and_add(_: Any, counters: Any, amount: Any) -> Any:
         return builder.atomic_rmw("add", array.data, args[1], "monotonic")
 
     return types.int64(counters, types.int64), emit
+
+
+def per_cell(function: Function) -> Function:
+    """A helper for an inner loop, where a call that LLVM chose to keep would be half the time."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

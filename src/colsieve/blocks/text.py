@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from colsieve.arrays import Array, Integers
 from colsieve.blocks.sources import Source, arrow_source, numpy_source
-from colsieve.jit import helper, kernel, peek
+from colsieve.jit import kernel, peek, per_cell
 
 # The kernel is for what columns are read far down: long ones of few labels. Arrow takes the rest,
 # so a small table never waits for it to compile.
@@ -55,7 +55,7 @@ def _few_labels(cells: pa.Array) -> tuple[Source, pa.Array] | None:
     return numpy_source(codes), pa.Array.from_buffers(pa.large_binary(), size, buffers)
 
 
-@helper
+@per_cell
 def _find(index: int, width: int, buffers: int, row: int) -> tuple[int, int]:
     """A string's address and length. `buffers` is where the data buffers' addresses lie."""
     at, data = index + row * width, peek(buffers, 0, np.int64)
@@ -69,13 +69,13 @@ def _find(index: int, width: int, buffers: int, row: int) -> tuple[int, int]:
     return data + peek(at, 0, np.int64), peek(at, 8, np.int64) - peek(at, 0, np.int64)
 
 
-@helper
+@per_cell
 def _low_bytes(count: int) -> int:
     bits = 4 * (0 if count < 0 else 8 if count > 8 else count)
     return ~((-1 << bits) << bits)  # in two steps, since a shift by 64 is undefined
 
 
-@helper
+@per_cell
 def _head(address: int, length: int) -> tuple[int, int]:
     """The first 16 bytes, padded with zeros."""
     if length > 0 and address & (_PAGE - 1) <= _PAGE - 16:  # reading on within a page is safe
@@ -88,14 +88,14 @@ def _head(address: int, length: int) -> tuple[int, int]:
     return first, second
 
 
-@helper
+@per_cell
 def _tail_word(address: int, length: int, place: int) -> int:
     """Words from `place` 16 on cover the rest of a string; the last overlaps the one before."""
     word: int = peek(address, place if place + 8 < length else length - 8, np.int64)
     return word
 
 
-@helper
+@per_cell
 def _mix(digest: Any, word: int) -> Any:
     digest = (digest ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
     return digest ^ (digest >> np.uint64(32))

@@ -25,11 +25,10 @@ def new_scratch(floats: int = 3 * TILE) -> Floats:
 
 
 @helper
-def next_tile(layout: Record, column: Record, start: int, scratch: Floats) -> tuple[Floats, Floats]:
-    """The column's cells from row `start`. Tiles grow as the column is read."""
-    count = min(FIRST_TILE + 3 * start, TILE, column.length - start)
-    values, residues, _ = load(layout, column.index, start, count, scratch)
-    return values, residues
+def tile_rows(column: Record, start: int) -> int:
+    """How many of the column's cells to load from row `start`. Tiles grow as it is read."""
+    rows: int = min(FIRST_TILE + 3 * start, TILE, column.length - start)
+    return rows
 
 
 @helper

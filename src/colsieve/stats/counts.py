@@ -9,7 +9,7 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask, Record, Records
 from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
-from colsieve.blocks.tiles import TILE, next_tile
+from colsieve.blocks.tiles import TILE, load, tile_rows
 from colsieve.blocks.values import Values, concatenate
 from colsieve.jit import bits_of, helper, kernel, peek, pointer_to
 from colsieve.stats.base import Statistic, down_columns, record_type
@@ -325,7 +325,8 @@ def _count(
         leaders = _rank(entries, summary)
         summary.settled = _is_settled(summary, bounds)
         while start < column.length and not summary.settled:
-            values, residues = next_tile(layouts[column.layout], column, start, scratch)
+            count = tile_rows(column, start)
+            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
             bits = _count_tile(values, residues, slots, bits, entries, summary, leaders, shortcut)
             start += len(values)
             # Ranking walks every entry, so it waits for rows in proportion.

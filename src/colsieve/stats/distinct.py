@@ -11,7 +11,7 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block, Need
 from colsieve.blocks.kinds import Kind
-from colsieve.blocks.tiles import TILE, next_tile, scramble
+from colsieve.blocks.tiles import TILE, load, scramble, tile_rows
 from colsieve.jit import kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.stats.evidence import Evidence
@@ -96,7 +96,8 @@ def _mark(
         column, state, bitmap = columns[job], states[job], bitmaps[job]
         start = 0
         while start < column.length and not state.settled:
-            values, residues = next_tile(layouts[column.layout], column, start, scratch)
+            count = tile_rows(column, start)
+            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
             start += len(values)
             for row in range(len(values)):  # apart from the marking, so that it vectorises
                 hashes[row] = scramble(values[row], residues[row]) >> np.uint64(shift)

@@ -7,7 +7,7 @@ import numpy as np
 
 from colsieve.arrays import Floats, Integers, Record, Records
 from colsieve.blocks.block import Block, Need
-from colsieve.blocks.tiles import next_tile
+from colsieve.blocks.tiles import load, tile_rows
 from colsieve.jit import helper, kernel
 from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.threads import Threads, claim
@@ -78,7 +78,8 @@ def _find_extremes(
         column, state = columns[job], states[job]
         start = 0
         while start < column.length and state.span <= max_span:
-            values, residues = next_tile(layouts[column.layout], column, start, scratch)
+            count = tile_rows(column, start)
+            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
             start += len(values)
             # Counting vectorises where a minimum that skips NaN does not, and few tiles hold
             # a new extreme.

@@ -4,7 +4,7 @@ import numpy as np
 
 from colsieve.arrays import Array, Records
 from colsieve.blocks.tiles import scramble
-from colsieve.jit import helper
+from colsieve.jit import helper, per_cell
 
 ENTRY = np.dtype(
     [("value", np.float64), ("residue", np.float64), ("times", np.int64), ("column", np.int64)]
@@ -12,7 +12,7 @@ ENTRY = np.dtype(
 SLOTS_PER_ENTRY = 8  # the most that `make_room` uses
 
 
-@helper
+@per_cell
 def add(
     slots: Array, bits: int, entries: Records, size: int, value: float, residue: float, times: int
 ) -> int:
