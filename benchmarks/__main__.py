@@ -15,7 +15,9 @@ from benchmarks.results import Faults, Grid
 LIBRARIES = "colsieve numba numpy scipy pyarrow polars pandas scikit-learn feature-engine skrub"
 LEGEND = (
     "A cell is colsieve's best time, and how many times faster that is than the fastest peer. "
-    "Bold is under a target."
+    "Bold is under a target. Peers get the table in the container that suits them, built "
+    "beforehand. Those that take the place of our call (scikit-learn's selector, SciPy, a "
+    "container's own selection) get the cell's container, and their best time is the one listed."
 )
 
 

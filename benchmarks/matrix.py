@@ -77,12 +77,11 @@ SECTIONS = [
         ],
     ),
     Section(
-        "Tall, tiny and very wide",
+        "Tall and tiny",
         ARRAYS,
         [
             sized("", warehouse, TALL, ONE_PASS, headline=True),
             sized("", warehouse, TINY, jobs.TINY_JOBS, any_size=True),
-            sized("", warehouse, (500, 50_000), [jobs.CORRELATED_ALONE, jobs.SAVE_AND_LOAD]),
         ],
     ),
     Section(
@@ -127,5 +126,12 @@ SECTIONS = [
             for name in ("ames", "arrhythmia", "GermanCredit", "mdrr", "secom")
         ],
     ),
-    Section("The report", ["pandas"], [sized("", warehouse, MEDIUM, [jobs.REPORT])]),
+    Section(
+        "Reports, plans and very many pairs",
+        ["column_major"],
+        [
+            sized("", warehouse, MEDIUM, [jobs.REPORT, jobs.SAVE_AND_LOAD]),
+            sized("", warehouse, (500, 50_000), [jobs.SAVE_AND_LOAD, jobs.CORRELATED_ALONE]),
+        ],
+    ),
 ]

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-_SLOW = 0.7  # seconds
+_SLOW = 3  # seconds
 
 
 def median_seconds(call, budget=1.0):
@@ -21,14 +21,14 @@ def median_seconds(call, budget=1.0):
 
 
 def answer_and_seconds(call, budget=0.15):
-    """What a first run returns, and the best of the warm runs. A slow call is run only once."""
+    """What a first run returns, and the best time of several. A slow call is run only once."""
     answer, first = _timed(call)
     if first > _SLOW:
         return answer, first
     times = []
-    while len(times) < 2 or (sum(times) < budget and len(times) < 200):
+    while sum(times) < budget * (1 if len(times) >= 3 else 3) and len(times) < 200:
         times.append(_timed(call)[1])
-    return answer, min(times)
+    return answer, min(first, *times)
 
 
 def _timed(call):

@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 import polars.selectors as selectors
+from skrub import TableReport
 
 GROUP_COLUMN = 7  # the warehouse's first column of counts
 
@@ -217,8 +218,6 @@ def pandas_profile(frame):
 
 
 def skrub_report(frame):
-    from skrub import TableReport
-
     TableReport(frame, verbose=0).html()
 
 

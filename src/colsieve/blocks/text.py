@@ -5,16 +5,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from colsieve.arrays import Array, Integers
+from colsieve.arrays import Array, Integers, Records
 from colsieve.blocks.sources import Source, arrow_source, numpy_source
-from colsieve.jit import kernel, peek, per_cell
+from colsieve.jit import helper, kernel, peek, per_cell
 
 # The kernel is for what columns are read far down: long ones of few labels. Arrow takes the rest,
 # so a small table never waits for it to compile.
 FEWEST_CELLS = 4096
 _MOST_LABELS, _SLOT_BITS = 2048, 14
+_LABEL = np.dtype([(field, np.int64) for field in ("address", "length", "first", "second")])
 _PAGE = 4096
 _VIEW, _LONGEST_INLINE = 16, 12
+# For each length up to 16, the bytes of two words that a string of that length fills.
+_FIRST_MASKS, _SECOND_MASKS = (255 * np.tri(17, 16, -1, np.uint8)).view(np.int64).T.copy()
 _WIDTHS = {pa.string().id: 4, pa.large_string().id: 8, pa.string_view().id: _VIEW}
 
 
@@ -41,14 +44,14 @@ def _few_labels(cells: pa.Array) -> tuple[Source, pa.Array] | None:
     validity, index, *data = (buffer.address if buffer else 0 for buffer in cells.buffers())
     width = _WIDTHS[cells.type.id]
     mask = 8 * validity + cells.offset if cells.null_count else 0
-    codes, labels = np.empty(len(cells), np.int16), np.empty((_MOST_LABELS, 4), np.int64)
+    codes, labels = np.empty(len(cells), np.int16), np.empty(_MOST_LABELS, _LABEL)
     slots = np.full(2**_SLOT_BITS, -1, np.int16)
     index += width * cells.offset
     size = _encode(index, width, np.array([*data, 0]), mask, slots, labels, codes)
     if size < 0:
         return None
     offsets = np.zeros(size + 1, np.int64)
-    np.cumsum(labels[:size, 1], out=offsets[1:])
+    np.cumsum(labels["length"][:size], out=offsets[1:])
     text = np.empty(offsets[-1], np.uint8)
     _copy_labels(labels, offsets, text)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
@@ -70,17 +73,12 @@ def _find(index: int, width: int, buffers: int, row: int) -> tuple[int, int]:
 
 
 @per_cell
-def _low_bytes(count: int) -> int:
-    bits = 4 * (0 if count < 0 else 8 if count > 8 else count)
-    return ~((-1 << bits) << bits)  # in two steps, since a shift by 64 is undefined
-
-
-@per_cell
 def _head(address: int, length: int) -> tuple[int, int]:
     """The first 16 bytes, padded with zeros."""
     if length > 0 and address & (_PAGE - 1) <= _PAGE - 16:  # reading on within a page is safe
         first, second = peek(address, 0, np.int64), peek(address, 8, np.int64)
-        return first & _low_bytes(length), second & _low_bytes(length - 8)
+        kept = np.uint64(length if length < 16 else 16)
+        return first & _FIRST_MASKS[kept], second & _SECOND_MASKS[kept]
     first = second = 0
     for place in range(length if length < 16 else 16):
         byte = np.int64(peek(address, place, np.uint8)) << 8 * (place & 7)
@@ -97,15 +95,30 @@ def _tail_word(address: int, length: int, place: int) -> int:
 
 @per_cell
 def _mix(digest: Any, word: int) -> Any:
-    digest = (digest ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
-    return digest ^ (digest >> np.uint64(32))
+    """Use the high bits."""
+    return ((digest >> np.uint64(32)) + digest + np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@helper
+def _tail_digest(digest: Any, address: int, length: int) -> Any:
+    for place in range(16, length, 8):
+        digest = _mix(digest, _tail_word(address, length, place))
+    return digest
+
+
+@helper
+def _same_tails(address: int, other: int, length: int) -> bool:
+    for place in range(16, length, 8):
+        if _tail_word(address, length, place) != _tail_word(other, length, place):
+            return False
+    return True
 
 
 @kernel
 def _encode(
-    index: int, width: int, data: Integers, mask: int, slots: Array, labels: Integers, codes: Array
+    index: int, width: int, data: Integers, mask: int, slots: Array, labels: Records, codes: Array
 ) -> int:
-    """Note each label's address, length and head, and return their number, or -1 if too many."""
+    """Fill `labels` and `codes`, and return the number of labels, or -1 if there are too many."""
     size = 0
     buffers: Any = np.int64(data.ctypes.data)
     for row in range(len(codes)):
@@ -115,23 +128,20 @@ def _encode(
         address, length = _find(index, width, buffers, row)
         first, second = _head(address, length)
         digest = _mix(_mix(np.uint64(length), first), second)
-        for place in range(16, length, 8):
-            digest = _mix(digest, _tail_word(address, length, place))
+        if length > 16:
+            digest = _tail_digest(digest, address, length)
         slot = digest >> np.uint64(64 - _SLOT_BITS)
         while slots[slot] >= 0:
-            code = np.uint64(slots[slot])
-            unlike = labels[code, 1] ^ length | labels[code, 2] ^ first | labels[code, 3] ^ second
-            for place in range(16, 0 if unlike else length, 8):
-                known = _tail_word(labels[code, 0], length, place)
-                unlike |= known ^ _tail_word(address, length, place)
-            if not unlike:
+            label = labels[np.uint64(slots[slot])]
+            unlike = label.length ^ length | label.first ^ first | label.second ^ second
+            if not unlike and (length <= 16 or _same_tails(address, label.address, length)):
                 break
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
         if slots[slot] < 0:
             if size == len(labels):
                 return -1
-            labels[size, 0], labels[size, 1] = address, length
-            labels[size, 2], labels[size, 3] = first, second
+            label = labels[size]
+            label.address, label.length, label.first, label.second = address, length, first, second
             slots[slot] = size
             size += 1
         codes[row] = slots[slot]
@@ -139,7 +149,7 @@ def _encode(
 
 
 @kernel
-def _copy_labels(labels: Integers, offsets: Integers, text: Array) -> None:
+def _copy_labels(labels: Records, offsets: Integers, text: Array) -> None:
     for code in range(len(offsets) - 1):
-        for place in range(labels[code, 1]):
-            text[offsets[code] + place] = peek(labels[code, 0], place, np.uint8)
+        for place in range(labels[code].length):
+            text[offsets[code] + place] = peek(labels[code].address, place, np.uint8)
