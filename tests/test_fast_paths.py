@@ -163,6 +163,15 @@ def test_a_csr_matrix_is_not_transposed_for_column_rules(rule):
     assert peak < matrix.data.nbytes / 4
 
 
+@pytest.mark.parametrize("kind", [sp.csr_array, sp.csc_array])
+def test_stored_zeros_and_infinities_that_cancel(kind):
+    starts, places = [0, 3, 5, 7], [0, 1, 2, 0, 1, 0, 1]
+    zeros = kind(([1.0, 0, 0, 0, 2, 0, 0], places, starts), (3, 3))
+    assert_same_verdicts(zeros, zeros.toarray())
+    cancelling = kind(([np.inf, -np.inf, 0, 0, 2, 0, 0], [0, 0, *places[2:]], starts), (3, 3))
+    assert cs.fit(cancelling, [cs.Missing(0)]).dropped == [0]
+
+
 def test_keys_whose_digests_collide_stay_apart():
     keys = 2**60 + np.arange(3000) % 3  # one float
     groups = number_groups(keys)

@@ -18,6 +18,7 @@ class Need(Enum):
 
     IDENTITY = auto()  # which other cells it equals
     NUMBER = auto()  # its size, so decimals come as numbers and not as labels
+    TERM = auto()  # as NUMBER, for sums, so a sparse column may keep any zeros that it stores
     PRESENCE = auto()  # only whether it is missing, so text need not be encoded
 
 

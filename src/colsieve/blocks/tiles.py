@@ -15,6 +15,7 @@ FIRST_TILE = 16  # most columns are settled by their first few rows
 _VALUES, _RESIDUES, _ZEROS = (8 * TILE * part for part in range(3))  # offsets within the scratch
 _LOW_BITS = 2**11 - 1  # what a float may lose of a 64-bit integer
 _BITS_AT_ONCE = 56  # what a word holds, from any bit of its first byte
+_ROWS_AHEAD = 48  # of a strided column, whose next cells the processor does not foresee
 _CHUNK = CHUNK.itemsize
 
 
@@ -150,6 +151,7 @@ def _widen(address: int, step: int, scalar_type: Any, size: int, values: Floats)
             values[row] = peek(address, row * size, scalar_type)
     else:
         for row in range(len(values)):
+            prefetch(address + (row + _ROWS_AHEAD) * step)
             values[row] = peek(address, row * step, scalar_type)
 
 

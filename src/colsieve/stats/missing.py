@@ -9,7 +9,7 @@ from colsieve.arrays import Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block, Need
 from colsieve.blocks.grids import large_grid_of
 from colsieve.blocks.sources import Storage
-from colsieve.blocks.tiles import load, tile_rows
+from colsieve.blocks.tiles import FIRST_TILE, TILE, load
 from colsieve.jit import kernel
 from colsieve.stats.across import count_across
 from colsieve.stats.base import Statistic, down_columns, record_type
@@ -81,7 +81,8 @@ def _count_present(
             start = column.length  # plain integers have no way to be missing
             present += start
         while start < column.length and present < enough:
-            values, _, _ = load(layout, column.index, start, tile_rows(column, start), scratch)
+            count = min(max(enough - present, 4 * FIRST_TILE), TILE, column.length - start)
+            values, _, _ = load(layout, column.index, start, count, scratch)
             for row in range(len(values)):
                 present += values[row] == values[row]
             start += len(values)

@@ -42,4 +42,6 @@ def _dominated(grid: Grid, indices: Integers, rows: int, share: float) -> float:
     some = np.linspace(0, len(indices) - 1, min(len(indices), _HEAD_COLUMNS)).astype(np.int64)
     head = grid.head(min(_HEAD_ROWS, 1 + rows // 16))[:, indices[some]]
     alike = np.count_nonzero((head == head[0]) | (head != head), axis=0)
-    return float(np.mean(alike >= share * len(head)) * len(indices))
+    low, high = np.fmin.reduce(head), np.fmax.reduce(head)
+    has_two = ~((low < head) & (head < high)).any(axis=0)
+    return float(np.mean(has_two & (alike >= share * len(head))) * len(indices))

@@ -38,6 +38,13 @@ def stores_zeros(matrix: Any, threads: Threads) -> bool:
     return any(_each_run(has_zero, int(matrix.indptr[-1]), threads))
 
 
+def is_finite(matrix: Any, threads: Threads) -> bool:
+    def among(start: int, stop: int) -> bool:
+        return bool(np.isfinite(matrix.data[start:stop]).all())
+
+    return all(_each_run(among, int(matrix.indptr[-1]), threads))
+
+
 def count_missing(matrix: Any, threads: Threads) -> Integers:
     def places(start: int, stop: int) -> Array:
         return start + np.flatnonzero(np.isnan(matrix.data[start:stop]))
@@ -67,8 +74,6 @@ def has_repeats(matrix: Any, threads: Threads) -> bool:
         last_row = np.full(matrix.shape[1], -1, matrix.indptr.dtype)
         return _has_repeats(matrix.indptr[start : stop + 1], matrix.indices, last_row)
 
-    if is_ascending(matrix, threads):
-        return False
     return any(threads.split(among, 0, matrix.shape[0], int(matrix.indptr[-1])))
 
 

@@ -161,4 +161,5 @@ class DenseTable(Table):
                 f"Cannot compare {quoted(self.names[column])}: {error}. "
                 "Convert it, or list it in `ignore`."
             ) from None
-        return Encoded(source, values.as_numbers() if need is Need.NUMBER and values else values)
+        is_number = need in (Need.NUMBER, Need.TERM)
+        return Encoded(source, values.as_numbers() if is_number and values else values)

@@ -41,7 +41,7 @@ class SparseTable(Table):
         self._container, self._front = container, front
         self._load = matrix or (lambda: container)
         self._tidied: Any = None
-        self._has_repeats: bool | None = None
+        self._summed: bool | None = None
         self.rows = container.shape[0]
         self.names = front.names if front else range(container.shape[1])
 
@@ -62,17 +62,23 @@ class SparseTable(Table):
             matrix = self._matrix
             is_tidy = (
                 matrix.format == "csc"
-                and compressed.is_ascending(matrix, threads)
+                and self._is_summed(threads)
                 and not compressed.stores_zeros(matrix, threads)
             )
             self._tidied = matrix if is_tidy else _tidy(matrix.tocsc(copy=True), threads)
         return self._tidied
 
+    def _is_summed(self, threads: Threads) -> bool:
+        """Whether no cell is stored twice, and a CSC matrix's rows are in order."""
+        if self._summed is None:
+            matrix = self._matrix
+            self._summed = compressed.is_ascending(matrix, threads) or (
+                matrix.format == "csr" and not compressed.has_repeats(matrix, threads)
+            )
+        return self._summed
+
     def _without_repeats(self, threads: Threads) -> Any:
-        """In either format, with no cell stored twice."""
-        if self._matrix.format == "csr" and self._has_repeats is None:
-            self._has_repeats = compressed.has_repeats(self._matrix, threads)
-        return self._matrix if self._has_repeats is False else self._by_columns(threads)
+        return self._matrix if self._is_summed(threads) else self._by_columns(threads)
 
     @cached_property
     def _by_rows(self) -> Any:
@@ -96,15 +102,16 @@ class SparseTable(Table):
         return CompressedRows(len(self.names), matrix.data, matrix.indices, matrix.indptr)
 
     def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
-        if self._matrix.dtype.kind != "f":
+        # Two infinities in one cell may add up to NaN, but finite numbers cannot.
+        if self._matrix.dtype.kind != "f" or compressed.is_finite(self._matrix, threads):
             return np.zeros(len(columns), np.int64)
-        matrix = self._without_repeats(threads)  # two infinities may add up to NaN
-        return compressed.count_missing(matrix, threads)[columns]
+        return compressed.count_missing(self._without_repeats(threads), threads)[columns]
 
     def zero_counts(self, columns: Integers, threads: Threads) -> Integers:
-        matrix = self._without_repeats(threads)
-        is_csr = matrix.format == "csr"
-        others = compressed.count_not_zero(matrix, threads) if is_csr else np.diff(matrix.indptr)
+        if self.compressed_rows(threads):
+            others = compressed.count_not_zero(self._matrix, threads)
+        else:
+            others = np.diff(self._by_columns(threads).indptr)
         return np.asarray(self.rows - others[columns], np.int64)
 
     def sparse_columns(self, columns: Integers) -> Any:
@@ -116,14 +123,14 @@ class SparseTable(Table):
         return array_block(self._by_rows[start:stop][:, columns].toarray(order="F"))
 
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
-        matrix = self._matrix
-        if matrix.format == "csc" or (
-            stop - start == self.rows and 2 * len(columns) > matrix.shape[1]
+        matrix, is_whole = self._matrix, stop - start == self.rows
+        if matrix.format == "csc" and need is Need.TERM:
+            matrix = self._without_repeats(threads)
+        elif matrix.format == "csc" or (
+            is_whole and (self._tidied is not None or 2 * len(columns) > len(self.names))
         ):
             matrix = self._by_columns(threads)
-        elif stop - start == self.rows and self._tidied is not None:
-            matrix = self._tidied
-        if stop - start < self.rows:
+        if not is_whole:
             matrix = matrix[start:stop]
         if matrix.format == "csr":
             if not np.array_equal(columns, np.arange(len(self.names))):

@@ -25,7 +25,7 @@ class Moments(Statistic[Records]):
     """
 
     summary_type = MOMENTS
-    need = Need.NUMBER
+    need = Need.TERM
 
     max_squares: float = math.nan  # which no sum reaches, not even an infinite one
     min_present: int = 0
