@@ -34,7 +34,7 @@ RULES = [
 @pytest.fixture
 def as_if_large(monkeypatch):
     monkeypatch.setattr("colsieve.blocks.grids.FEWEST_CELLS", 1)
-    monkeypatch.setattr("colsieve.blocks.grids._COST_OF_A_ROW", 10**6)
+    monkeypatch.setattr("colsieve.blocks.grids._COST_OF_A_FETCH", 10**6)
     monkeypatch.setattr("colsieve.blocks.text.FEWEST_CELLS", 1)
     monkeypatch.setattr("colsieve.stats.equality._FEWEST_DIGESTED", 1)
     monkeypatch.setattr("colsieve.stats.moments.scattered._STRIP_ROWS", 7)

@@ -10,5 +10,6 @@ both floats are, or when both are missing.
 | date, time or duration            | whole days        | a `Tag`, plus the nanoseconds  |
 | text or any other object          | a code            | a `Tag`                        |
 
-So each kernel is written and compiled once, whatever the type, layout or container.
+So each kernel is written and compiled once, whatever the type, layout or container. Only
+the few that read a row-major grid or a CSR matrix in memory order are compiled for each dtype.
 """

@@ -14,7 +14,8 @@ from colsieve.blocks.block import Block
 from colsieve.blocks.sources import dtype_of
 
 FEWEST_CELLS = 2**21  # a smaller block stays in the cache, and is not worth compiling for
-_COST_OF_A_ROW = 80  # of one column, in bytes read in order: a cache line, fetched unannounced
+# Measured, in bytes read in order: of a lone cell's cache line, and of the work on cells and rows.
+_COST_OF_A_FETCH, _COST_OF_A_CELL, _COST_OF_A_ROW = 80, 2, 80
 
 
 class Grid(NamedTuple):
@@ -26,7 +27,10 @@ class Grid(NamedTuple):
 
     def repays(self, columns: float) -> bool:
         """Whether to read all of each row, if this many columns are wanted."""
-        return columns * _COST_OF_A_ROW >= self.width * self.cells.itemsize
+        return (
+            columns * _COST_OF_A_FETCH
+            >= self.width * (self.cells.itemsize + _COST_OF_A_CELL) + _COST_OF_A_ROW
+        )
 
     def head(self, rows: int) -> Array:
         size = self.cells.itemsize

@@ -29,7 +29,8 @@ class Layout(NamedTuple):
     """A grid of cells: (row, column) lies at `address + row * step + column * pitch`.
 
     Masks and `Storage.BIT` are addressed in bits, so one formula serves Arrow's bitmaps and
-    NumPy's arrays of booleans.
+    NumPy's arrays of booleans. A mask with a step of 1 is Arrow's, set where a cell is present;
+    any other is NumPy's, set where it is missing.
     """
 
     storage: int = 0
@@ -39,7 +40,6 @@ class Layout(NamedTuple):
     mask: int = 0  # 0 where there is none
     mask_step: int = 0
     mask_pitch: int = 0
-    missing_bit: int = 0
     lookup: int = 0  # if not 0, the cells are codes, and this is the address of their pairs
     chunks: int = 0  # if not 0, the address of the `CHUNK`s that stand in for `address` and `mask`
     chunk_count: int = 0
@@ -102,7 +102,7 @@ def numpy_source(array: Array, missing: Array | None = None) -> Source:
     if missing is None:
         return Source(Layout(*cells), array)
     step, pitch = (*missing.strides, 0)[:2]
-    layout = Layout(*cells, 8 * address_of(missing), 8 * step, 8 * pitch, missing_bit=1)
+    layout = Layout(*cells, 8 * address_of(missing), 8 * step, 8 * pitch)
     return Source(layout, (array, missing))
 
 

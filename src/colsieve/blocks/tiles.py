@@ -50,7 +50,7 @@ def load(
         to = home + 8 * done
         plain &= _convert(layout, address, run, to, run < count)
         if mask != 0:
-            _hide_missing(mask, layout.mask_step, layout.missing_bit, _floats(to + _VALUES, run))
+            _hide_missing(mask, layout.mask_step, _floats(to + _VALUES, run))
         done += run
     if layout.lookup != 0:
         _look_up(layout.lookup, _floats(values, count), _floats(home + _RESIDUES, count))
@@ -184,17 +184,25 @@ def _bit(position: int) -> int:
 
 
 @helper
-def _hide_missing(first: int, step: int, missing_bit: int, values: Floats) -> None:
+def _hide_missing(first: int, step: int, values: Floats) -> None:
     done = 0
-    # Arrow's bitmaps go a word at a time, which vectorises, while a whole word lies within them.
-    while step == 1 and done + 64 <= len(values):
+    if step == 8:  # as in `_widen`
+        for row in range(len(values)):
+            values[row] = np.nan if peek(first >> 3, row, np.uint8) else values[row]
+        return
+    if step != 1:
+        for row in range(len(values)):
+            values[row] = np.nan if peek(first >> 3, row * (step >> 3), np.uint8) else values[row]
+        return
+    # A word at a time, which vectorises, while a whole word lies within the bitmap.
+    while done + 64 <= len(values):
         present = peek((first + done) >> 3, 0, np.int64) >> ((first + done) & 7)
         for row in range(_BITS_AT_ONCE):
             place = np.uint64(done + row)
             values[place] = values[place] if present & (1 << row) else np.nan
         done += _BITS_AT_ONCE
     while done < len(values):
-        values[done] = np.nan if _bit(first + done * step) == missing_bit else values[done]
+        values[done] = values[done] if _bit(first + done) else np.nan
         done += 1
 
 

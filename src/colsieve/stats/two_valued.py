@@ -9,7 +9,8 @@ from colsieve.stats.across import count_across
 from colsieve.stats.hash_table import ENTRY
 from colsieve.threads import Threads
 
-_HEAD_ROWS, _HEAD_COLUMNS = 1024, 257
+_HEAD_ROWS, _HEAD_COLUMNS = 1024, 127
+_GOLDEN = 0.6180339887498949  # spreads the picks evenly, in step with no pattern of columns
 _EXACT_INTEGERS = 2.0**53
 
 
@@ -39,8 +40,8 @@ def count_two_valued(
 
 def _dominated(grid: Grid, indices: Integers, rows: int, share: float) -> float:
     """A guess at how many columns will be read to the end. A wrong one costs only time."""
-    some = np.linspace(0, len(indices) - 1, min(len(indices), _HEAD_COLUMNS)).astype(np.int64)
-    head = grid.head(min(_HEAD_ROWS, 1 + rows // 16))[:, indices[some]]
+    some = (np.arange(_HEAD_COLUMNS) * _GOLDEN % 1 * len(indices)).astype(np.int64)
+    head = grid.head(min(_HEAD_ROWS, 1 + rows // 2))[:, indices[some]]
     alike = np.count_nonzero((head == head[0]) | (head != head), axis=0)
     low, high = np.fmin.reduce(head), np.fmax.reduce(head)
     has_two = ~((low < head) & (head < high)).any(axis=0)
