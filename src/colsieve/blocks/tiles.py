@@ -7,7 +7,7 @@ from numba import carray
 
 from colsieve.arrays import Floats, Record, Records
 from colsieve.blocks.sources import CHUNK, Storage, address_of
-from colsieve.jit import bits_of, helper, peek, pointer_to, prefetch
+from colsieve.jit import bits_of, helper, inlined, peek, pointer_to, prefetch
 
 TILE = 1024
 FIRST_TILE = 16  # most columns are settled by their first few rows
@@ -110,7 +110,7 @@ def _locate(layout: Record, index: int, start: int, count: int) -> tuple[int, in
     return address + start * layout.step, mask + start * layout.mask_step * (mask != 0), count
 
 
-@helper
+@inlined
 def _convert(layout: Record, address: int, count: int, home: int, is_part: bool) -> bool:
     """Write the values, and return True if the residues are zeros, which are not written."""
     storage, step = layout.storage, layout.step

@@ -11,7 +11,7 @@ from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
 from colsieve.blocks.tiles import TILE, load, tile_rows
 from colsieve.blocks.values import Values, concatenate
-from colsieve.jit import bits_of, helper, kernel, peek, pointer_to
+from colsieve.jit import bits_of, helper, inlined, kernel, peek, pointer_to
 from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
 from colsieve.stats.two_valued import count_two_valued
@@ -236,7 +236,7 @@ def _list_others(values: Floats, residues: Floats, common: tuple[float, float], 
     return found
 
 
-@helper
+@inlined
 def _count_tile(
     values: Floats,
     residues: Floats,
