@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+_SLOW = 3  # seconds
+
 
 def median_seconds(call, budget=1.0):
     """The median of warm runs: as many as fit the budget, and three unless they are very slow."""
@@ -16,6 +18,22 @@ def median_seconds(call, budget=1.0):
         call()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def answer_and_seconds(call, budget=0.15):
+    """What a first run returns, and the best time of several. A slow call is run only once."""
+    answer, first = _timed(call)
+    if first > _SLOW:
+        return answer, first
+    times = []
+    while sum(times) < budget * (1 if len(times) >= 3 else 3) and len(times) < 200:
+        times.append(_timed(call)[1])
+    return answer, min(first, *times)
+
+
+def _timed(call):
+    started = time.perf_counter()
+    return call(), time.perf_counter() - started
 
 
 def peak_extra_bytes(call):
