@@ -74,14 +74,14 @@ def test_secom(spark, secom, tmp_path):
 def test_generated_tables_through_levels_of_merges(spark, seed, monkeypatch):
     monkeypatch.setattr("colsieve.tables.spark._MOST_FAN_IN", 2)
     monkeypatch.setattr("colsieve.tables.spark.FAN_IN", 2)
-    monkeypatch.setattr("colsieve.tables.spark.PROBE_STEPS", (4, 2))
-    monkeypatch.setattr("colsieve.tables.spark._FEWEST_PROBED", 0)
+    monkeypatch.setattr("colsieve.tables.spark._LAST_STEP", 2)
+    monkeypatch.setattr("colsieve.tables.spark._FIRST_PROBE", 20)
     table, rules = arrow(generate.table(seed, rows=100, width=8)), generate.rules(seed)[-1]
     assert cs.fit(distributed(spark, table, 5), rules) == cs.fit(table, rules)
 
 
 def test_awkward_partitions_names_and_types(spark, monkeypatch):
-    monkeypatch.setattr("colsieve.tables.spark._FEWEST_PROBED", 0)
+    monkeypatch.setattr("colsieve.tables.spark._FIRST_PROBE", 20)
     number, part = functions.col("id"), functions.spark_partition_id()
     columns = {
         "a.b": part,

@@ -14,7 +14,6 @@ from colsieve.blocks.kinds import Kind
 from colsieve.errors import ColsieveError
 from colsieve.tables.partitioned import (
     FAN_IN,
-    PROBE_STEPS,
     UNKNOWN_KIND,
     Beside,
     Job,
@@ -22,6 +21,7 @@ from colsieve.tables.partitioned import (
     Piece,
 )
 
+_PROBE_STEPS = (64, 8)
 # Dask's optimiser loses rows or columns when it pushes a selection through some other steps, such
 # as `concat`, `rolling` or arithmetic with a mean.
 _SAFE_STEPS = {"IO", "Projection", "Filter", "Assign", "Drop"}
@@ -44,7 +44,7 @@ class _DaskTable(PartitionedTable):
     @property
     def probes(self) -> Sequence[int]:
         """Steps: first the one that gives a single partition, which settles most constants."""
-        steps = [step for step in PROBE_STEPS if step < self.partitions]
+        steps = [step for step in _PROBE_STEPS if step < self.partitions]
         return [self.partitions, *steps] if self.partitions > 2 else []
 
     def run(self, job: Job, columns: Integers, target: Beside | None, probe: int | None) -> bytes:

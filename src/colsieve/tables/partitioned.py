@@ -12,7 +12,6 @@ from colsieve.tables.base import Table
 
 UNKNOWN_KIND = -1
 FAN_IN = 8  # states that one task merges
-PROBE_STEPS = (64, 8)  # a probe reads one part in this many
 
 
 class Piece(NamedTuple):

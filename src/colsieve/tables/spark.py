@@ -12,14 +12,15 @@ from pyspark.sql import functions, types
 from colsieve.arrays import Integers
 from colsieve.blocks.kinds import Kind
 from colsieve.errors import ColsieveError
-from colsieve.tables.partitioned import FAN_IN, PROBE_STEPS, Beside, Job, PartitionedTable, Piece
+from colsieve.tables.partitioned import FAN_IN, Beside, Job, PartitionedTable, Piece
 
 Batches = Iterable[pa.RecordBatch]
 Opener = Callable[[pa.Table], Piece]
 
 _STATE_SCHEMA = "place long, state binary"
 _PIECE_BYTES = 2**25  # of a partition, held by a Python worker at one time
-_FEWEST_PROBED = 2**21  # cells; on fewer, starting a job takes longer than reading them all
+_FIRST_PROBE = 2**19  # cells, which take about as long to read as a job takes to start
+_LAST_STEP = 8
 _MOST_FAN_IN = 4 * FAN_IN  # for the last merge, since each level is a stage
 
 
@@ -51,9 +52,11 @@ class FrameTable(PartitionedTable):
     def probes(self) -> Sequence[int]:
         """Each reads one row in this many."""
         rows, partitions = self._size
-        if rows * len(self.names) < _FEWEST_PROBED:
+        first = rows * len(self.names) // _FIRST_PROBE
+        if first < 2:
             return []
-        return [partitions] * (partitions > PROBE_STEPS[0]) + [PROBE_STEPS[-1]]
+        first = max(first, partitions)
+        return [first, _LAST_STEP] if first >= 2 * _LAST_STEP else [first]
 
     def type_names(self) -> list[str]:
         return [field.dataType.simpleString() for field in self._fields]
@@ -67,13 +70,14 @@ class FrameTable(PartitionedTable):
     def source(self, columns: Integers, target: Beside | None) -> tuple[Any, Opener]:
         """A frame with what a pass needs, and how a worker makes a `Piece` of some of its rows."""
         wanted = [*columns.tolist(), *(target.column.tolist() if target else ())]
-        cells = (self.cells(column).alias(alias(place)) for place, column in enumerate(wanted))
+        cells = map(self.cells, wanted)
         return self.frame.select(*cells), _with_last_as_target if target else Piece
 
     def run(self, job: Job, columns: Integers, target: Beside | None, probe: int | None) -> bytes:
         (rows, partitions), (frame, opener) = self._size, self.source(columns, target)
-        if probe and partitions <= max(probe, PROBE_STEPS[0]):
-            # The one way to have Spark stop reading: a limit, with no shuffle beneath it.
+        if probe and partitions <= 2 * probe:
+            # The one way to have Spark stop reading: a limit, with no shuffle beneath it. It runs as
+            # one task, so a larger probe is a filter, which at least spares the trip to Python.
             first_rows = frame.coalesce(1).limit(min(-(-rows // probe), 2**31 - 1))
             states = first_rows.mapInArrow(partial(_probe, job, opener), _STATE_SCHEMA)
         else:
@@ -90,9 +94,9 @@ class FrameTable(PartitionedTable):
         return bytes(found[0].state) if found else job.finish(job.merge([]))
 
     def cells(self, column: int) -> Any:
-        cells = functions.col(alias(column))
+        """For `select`. A name costs no call to the JVM, as a `Column` does."""
         is_defined = isinstance(self._fields[column].dataType, types.UserDefinedType)
-        return functions.unwrap_udt(cells) if is_defined else cells
+        return functions.unwrap_udt(alias(column)) if is_defined else alias(column)
 
 
 def alias(column: int) -> str:
