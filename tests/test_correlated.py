@@ -70,6 +70,13 @@ def test_hard_pairs_in_every_container(columns, expected, method):
         assert partners(cs.fit(table, [cs.Correlated(0.9, method)])) == expected, name
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_table_wide_enough_to_send_a_few_columns_ahead(seed):
+    table = related(seed, 300, 160)
+    expected = walk(np.corrcoef(table, rowvar=False), 0.8, keep=[90])
+    assert partners(cs.fit(table, [cs.Correlated(0.8)], keep=[90])) == expected
+
+
 def test_a_chain_keeps_every_other_column():
     wanted = 0.8 ** abs(np.subtract.outer(range(5), range(5)))
     noise = np.random.default_rng(0).normal(size=(200, 5))

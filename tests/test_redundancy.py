@@ -121,6 +121,20 @@ def test_units_do_not_matter(intercept):
         ]
 
 
+@pytest.mark.parametrize("row", [0, 1999])
+@pytest.mark.parametrize("change", [0, 1e-9, 1])
+def test_a_tall_tables_combinations_rest_on_all_its_rows(row, change):
+    table = np.random.default_rng(0).integers(0, 9, (2000, 30)).astype(float)
+    table[:, 7], table[:, 25] = 5, table[:, 2] - table[:, 11] + 1
+    table[:, 20] = np.arange(2000) > 1500  # constant in the first rows, and then a part of the next
+    table[:, 29] = table[:, 4] + table[:, 20] * (change == 1)
+    table[row, 25] += change
+    reasons = {verdict.name: verdict.reason for verdict in cs.fit(table, LINEAR) if verdict.dropped}
+    assert list(reasons) == ([7, 29] if change == 1 else [7, 25, 29])
+    assert reasons[29].endswith("column 4 and column 20" if change == 1 else "multiple of column 4")
+    assert change == 1 or reasons[25].endswith("column 2, column 11 and a constant")
+
+
 def test_offsets_do_not_matter():
     steps = np.arange(50)
     table = 10**18 + np.column_stack([steps, steps**2, steps + steps**2])

@@ -65,7 +65,7 @@ class LinearCombination(Rule):
                 f"are standing. {remedy}"
             )
         with evidence.threads.limiting_blas():
-            found = list(find_combinations(evidence, columns, moments, self.intercept))
+            found = find_combinations(evidence, columns, moments, self.intercept)
         facts = [fact for fact in found if fact.column not in protected]
         return Drops(np.array([fact.column for fact in facts], np.int64), facts)
 

@@ -4,6 +4,7 @@ Only the triangle R is kept. The R of two sets of rows stacked is the R of their
 it is built a block at a time.
 """
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from colsieve.stats.evidence import Evidence, Fold
 from colsieve.stats.standardise import standardise
 
 TOLERANCE = 1e-7  # of a column's own length, as in R's `qr`
+_EXACT = 1e-12  # so little is left that no other column could be named in the reason
+_PREVIEWED = 8  # one row in this many
 _PANEL = 64
 _ROUNDING = 1e-15
 _NOISE_MARGIN = 10
@@ -26,6 +29,7 @@ class Combination(NamedTuple):
     column: int
     parts: list[int]
     with_constant: bool
+    leftover: float
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,12 @@ class Triangle(Fold[Floats, Floats]):
 
     moments: Records
     narrows: bool = True
+    rows: int = sys.maxsize  # the most to read
 
     def measure(self, part: Evidence, columns: Integers) -> Floats:
         triangle, start = np.zeros((len(columns), len(columns)), order="F"), 0
-        while (width := len(triangle)) and start < part.rows:
-            stop = max(4 * start, 2 * width)
+        while (width := len(triangle)) and start < min(part.rows, self.rows):
+            stop = min(max(4 * start, 2 * width), self.rows)
             for _, block in part.dense_blocks(columns[:width], Need.NUMBER, start, stop):
                 cells = standardise(block, self.moments[:width], np.float64, part.threads)
                 triangle = stack(triangle, cells.T)
@@ -54,16 +59,14 @@ class Triangle(Fold[Floats, Floats]):
         return self.narrowed(stack(narrower, wider[:width, :width])) if width else narrower
 
     def narrowed(self, triangle: Floats) -> Floats:
-        doubtful = np.flatnonzero(
-            (abs(np.diagonal(triangle)) <= 2 * TOLERANCE) | (not self.narrows)
-        )
+        doubtful = _doubtful(triangle) if self.narrows else np.arange(len(triangle))
         width = int(doubtful[-1]) + 1 if len(doubtful) else 0
         return np.asfortranarray(triangle[:width, :width])
 
 
 def find_combinations(
     evidence: Evidence, columns: Integers, moments: Records, intercept: bool
-) -> Iterator[Combination]:
+) -> list[Combination]:
     """`columns` are complete and finite."""
     moments = moments.copy()
     means = moments["mean"].copy()
@@ -73,10 +76,39 @@ def find_combinations(
     moments["deviation"][moments["deviation"] == 0] = 1
     levels = means / moments["deviation"] * intercept
 
-    triangle = np.eye(len(columns))
-    for rows in (*evidence.probes, evidence):
-        if width := len(triangle):
-            triangle = rows.fold(Triangle(moments[:width]), columns[:width])
+    def solve(places: Integers, part: Evidence = evidence, rows: int = sys.maxsize) -> Floats:
+        return part.fold(Triangle(moments[places], rows=rows), columns[places])
+
+    places, head = np.arange(len(columns)), None
+    previews = [(probe, sys.maxsize) for probe in evidence.probes]
+    if not evidence.partitioned and evidence.rows > 2 * _PREVIEWED * len(columns):
+        previews = [(evidence, evidence.rows // _PREVIEWED)]
+    for preview in previews:
+        if len(places):
+            head = solve(places, *preview)
+            places = places[: len(head)]
+    if not len(places):
+        return []
+    if head is not None:
+        # Columns in doubt may be proved from the few that they were made of in the first rows.
+        doubtful = _doubtful(head)
+        parts = [part for guess in _combinations(head, places, levels) for part in guess.parts]
+        few = np.union1d(doubtful, np.array(parts, np.int64))
+        if 2 * len(few) <= len(places):
+            found = list(_combinations(solve(few), columns[few], levels[few]))
+            if [one.column for one in found if one.leftover <= _EXACT] == columns[
+                doubtful
+            ].tolist():
+                return found
+    return list(_combinations(solve(places), columns, levels))
+
+
+def _doubtful(triangle: Floats) -> Integers:
+    return np.flatnonzero(abs(np.diagonal(triangle)) <= 2 * TOLERANCE)
+
+
+def _combinations(triangle: Floats, columns: Integers, levels: Floats) -> Iterator[Combination]:
+    """`levels` are the columns' means, in their standardised units."""
     basis, independent = _basis(triangle)
     dependent = np.flatnonzero(~independent)
     kept = np.flatnonzero(independent)
@@ -98,8 +130,9 @@ def find_combinations(
         parts = kept[:before][named]
         constant = levels[column] - weights[named] @ levels[parts]
         doubt = slack + noise[named] @ abs(levels[parts]) / _NOISE_MARGIN
+        with_constant = bool(abs(constant) > doubt)
         yield Combination(
-            int(columns[column]), columns[parts].tolist(), bool(abs(constant) > doubt)
+            int(columns[column]), columns[parts].tolist(), with_constant, leftovers[place]
         )
 
 

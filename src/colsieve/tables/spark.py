@@ -76,7 +76,7 @@ class FrameTable(PartitionedTable):
     def run(self, job: Job, columns: Integers, target: Beside | None, probe: int | None) -> bytes:
         (rows, partitions), (frame, opener) = self._size, self.source(columns, target)
         if probe and partitions <= 2 * probe:
-            # The one way to have Spark stop reading: a limit, with no shuffle beneath it. It runs as
+            # The one way to have Spark stop reading: a limit, with no shuffle beneath it. It is
             # one task, so a larger probe is a filter, which at least spares the trip to Python.
             first_rows = frame.coalesce(1).limit(min(-(-rows // probe), 2**31 - 1))
             states = first_rows.mapInArrow(partial(_probe, job, opener), _STATE_SCHEMA)

@@ -23,6 +23,7 @@ from colsieve.stats.correlation.screens import (
 from colsieve.stats.evidence import Evidence
 
 TILE_COLUMNS = 1024
+_SCOUTS = 16
 _PAIRS_AT_ONCE = 2**15
 _WELL_CONDITIONED = 100  # a mean of at most this many deviations leaves r its 11 digits
 
@@ -37,6 +38,8 @@ class Pearson:
         self.overlap = overlap
         self.complete: Mask = moments["present"] == evidence.rows
         self.tile = TILE_COLUMNS * (4 if evidence.sparse else 1)
+        # Where much is correlated, a few columns account for the rest, whose pairs are then spared.
+        self.first_tile = 0 if evidence.partitioned or len(columns) < 8 * _SCOUTS else _SCOUTS
 
     def may_reach(self, left: Integers, right: Integers, threshold: Array | float) -> Mask:
         """Right by left: false only for pairs that are certain to be under the threshold."""

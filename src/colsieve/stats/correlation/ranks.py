@@ -30,7 +30,7 @@ class Spearman:
     def __init__(self, evidence: Evidence, columns: Integers, overlap: int) -> None:
         ranked, places = evidence.over(_rank_table(evidence, columns)), np.arange(len(columns))
         self._of_ranks = Pearson(ranked, places, ranked.gather(Moments(), places), overlap)
-        self.tile = self._of_ranks.tile
+        self.tile, self.first_tile = self._of_ranks.tile, self._of_ranks.first_tile
         self._codes = lru_cache(max(2, _RANKED_AT_ONCE // evidence.rows))(self._read_codes)
 
     def may_reach(self, left: Integers, right: Integers, threshold: float) -> Mask:

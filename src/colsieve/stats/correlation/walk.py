@@ -11,6 +11,7 @@ from colsieve.blocks.values import Values
 
 class Correlations(Protocol):
     tile: int
+    first_tile: int
 
     def may_reach(self, left: Integers, right: Integers, threshold: float) -> Mask: ...
     def measure(self, left: Integers, right: Integers) -> Floats: ...
@@ -27,7 +28,8 @@ def walk(
     The first `protected` columns of `order` are kept regardless.
     """
     kept, partners = order[:protected], {}
-    for tile in _tiles(order[protected:], correlations.tile):
+    first, rest = np.split(order[protected:], [correlations.first_tile])
+    for tile in [first, *_tiles(rest, correlations.tile)]:
         for earlier in [*_tiles(kept, correlations.tile), None]:
             if len(tile):
                 left = tile if earlier is None else earlier
