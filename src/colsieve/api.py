@@ -139,11 +139,9 @@ def profile(
 
 
 def _refuse_what_needs_data(rules: Iterable[Rule], rescue: bool) -> None:
-    for needy in [repr(rule) for rule in rules if not rule.judges_alone] + ["rescue"] * bool(
-        rescue
-    ):
+    if needy := [repr(rule) for rule in rules if not rule.judges_alone] + ["rescue"] * bool(rescue):
         raise ColsieveError(
-            f"{needy} needs the data: it compares rows, and a profile holds none. Fit on the "
+            f"{needy[0]} needs the data: it compares rows, and a profile holds none. Fit on the "
             "table, or give `rules=` from Constant, Missing, Variance, QuasiConstant and "
             "NearZeroVariance."
         )

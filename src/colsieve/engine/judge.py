@@ -106,8 +106,8 @@ def _prepare(scanner: Scanner, scopes: Scopes, roles: Array) -> None:
 
 
 def _refuse_without_target(rules: Sequence[Rule], rescue: bool) -> None:
-    for needy in ["rescue"] * bool(rescue) + [repr(rule) for rule in rules if rule.needs_target]:
-        raise ColsieveError(f"{needy} needs a target. Give one: a column's name, or a vector.")
+    if needy := ["rescue"] * bool(rescue) + [repr(rule) for rule in rules if rule.needs_target]:
+        raise ColsieveError(f"{needy[0]} needs a target. Give one: a column's name, or a vector.")
 
 
 def _guard(

@@ -75,10 +75,10 @@ class Summaries(Table):
                 summaries["settled"] &= statistic.proves(summaries)
                 only_first = bool(statistic.min_first) & self.first_is_exact[columns]
                 undecided = columns[self.capped[columns] & ~summaries["settled"] & ~only_first]
-                for column in undecided[:1].tolist():
+                if len(undecided):
                     raise NeedsDataError(
                         "With these settings the rule needs the data: the profile did not keep "
-                        f"the count of every value of {quoted(self.names[column])}. Fit on the "
+                        f"the count of every value of {quoted(self.names[undecided[0]])}. Fit on the "
                         "table, or make each profile with `max_values=math.inf`."
                     )
         else:
