@@ -78,8 +78,8 @@ class Summaries(Table):
                 if len(undecided):
                     raise NeedsDataError(
                         "With these settings the rule needs the data: the profile did not keep "
-                        f"the count of every value of {quoted(self.names[undecided[0]])}. Fit on the "
-                        "table, or make each profile with `max_values=math.inf`."
+                        f"the count of every value of {quoted(self.names[undecided[0]])}. Fit on "
+                        "the table, or make each profile with `max_values=math.inf`."
                     )
         else:
             self._refuse()
