@@ -165,6 +165,12 @@ def test_bare_vectors(spark):
         spark.createDataFrame(rows, ["v.w"]),
     )
     model = sieve.fit(frame)
+    assert model.copy().setOutputCol("other").transform(frame).columns == ["v.w", "other"]
+    assert (model.getOutputCol(), sieve.getKeep(), hasattr(model, "setRules")) == (
+        "out",
+        None,
+        False,
+    )
     assert (model.plan.dropped, len(model.transform(frame).first().out)) == ([0, 1, 2], 0)
     assert sieve.fit(frame, {sieve.rules: [cs.Duplicate()]}).selectedFeatures == [0, 1]
     with pytest.raises(cs.ColsieveError, match="has 2 features where 3"):

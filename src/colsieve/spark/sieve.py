@@ -3,7 +3,7 @@
 # ruff: noqa: N802, N815 (Spark's own spelling)
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pyspark.ml import Estimator, Model
@@ -36,6 +36,24 @@ class _VectorParams(Params):  # type: ignore[misc]
 
     def _setting(self, param: Any) -> Any:
         return self.getOrDefault(param) if self.isDefined(param) else None
+
+    def setParams(self, **params: Any) -> Self:
+        """Change any of the parameters. None unsets one."""
+        for name, value in params.items():
+            if value is None:
+                self.clear(self.getParam(name))
+            else:
+                self._set(**{name: value})
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        """Spark's accessors for each Param, such as `getOutputCol` and `setOutputCol`."""
+        verb, setting = name[:3], name[3:4].lower() + name[4:]
+        if verb not in ("get", "set") or not isinstance(getattr(type(self), setting, None), Param):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        if verb == "get":
+            return lambda: self._setting(self.getParam(setting))
+        return lambda value: self.setParams(**{setting: value})
 
 
 class SparkSieve(Estimator, _VectorParams, DefaultParamsReadable, DefaultParamsWritable):  # type: ignore[misc]
@@ -87,15 +105,6 @@ class SparkSieve(Estimator, _VectorParams, DefaultParamsReadable, DefaultParamsW
             ignore=ignore,
             rescue=rescue,
         )
-
-    def setParams(self, **params: Any) -> "SparkSieve":
-        """Change any of the parameters. None unsets one."""
-        for name, value in params.items():
-            if value is None:
-                self.clear(self.getParam(name))
-            else:
-                self._set(**{name: value})
-        return self
 
     def getRules(self) -> tuple[Rule, ...]:
         """The rules, in the order in which they run."""
