@@ -56,6 +56,8 @@ class Threads:
         self, task: Callable[[Item], Result], items: Sequence[Item], cells: int
     ) -> list[Result]:
         """Run `task` on each item, and return the results in order."""
+        if (threads := min(self.worth(cells), len(items))) < 2:
+            return [task(item) for item in items]
         results: dict[int, Result] = {}
         waiting = iter(range(len(items)))
 
@@ -64,7 +66,7 @@ class Threads:
                 results[position] = task(items[position])
 
         others = []
-        for _ in range(min(self.worth(cells), len(items)) - 1):
+        for _ in range(threads - 1):
             self._pool = self._pool or ThreadPoolExecutor(self._limit - 1, "colsieve")
             others.append(self._pool.submit(work))
         work()

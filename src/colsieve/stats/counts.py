@@ -13,7 +13,8 @@ from colsieve.blocks.tiles import TILE, load, tile_rows
 from colsieve.blocks.values import Values, concatenate
 from colsieve.jit import bits_of, helper, inlined, kernel, peek, pointer_to
 from colsieve.stats.base import Statistic, down_columns, record_type
-from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
+from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, entry_records, make_room
+from colsieve.stats.sole_value import count_sole_value
 from colsieve.stats.two_valued import count_two_valued
 from colsieve.tables.base import Table
 from colsieve.threads import Threads, claim
@@ -87,9 +88,7 @@ class ValueCounts(Statistic[Tally]):
         known = np.zeros(0, ENTRY)
         if block.row_numbers is not None:
             summaries["seen"] = zeros = block.rows - block.columns["length"]
-            known = np.zeros(np.count_nonzero(zeros), ENTRY)
-            known["column"] = np.flatnonzero(zeros)
-            known["times"] = zeros[zeros > 0]
+            known = entry_records(0.0, 0.0, zeros[zeros > 0], np.flatnonzero(zeros))
         elif found := count_two_valued(block, 1 if self.max_distinct == 1 else 0.9, threads):
             counted, known, missing = found
             summaries["seen"][counted], summaries["missing"][counted] = block.rows, missing
@@ -140,11 +139,19 @@ class ValueCounts(Statistic[Tally]):
 
     def _count(self, block: Block, threads: Threads, known: Records, summaries: Records) -> Records:
         """Count the block's cells on top of the `known` entries, which are in column order."""
-        per_column = np.bincount(known["column"], minlength=block.width)
-        starts = np.concatenate([[0], np.cumsum(per_column)])
-        room = int(per_column.max()) + min(block.rows, self.max_distinct) + TILE
+        starts = known["column"].searchsorted(np.arange(block.width + 1))
+        if self.max_distinct == 1 and not self.kept:
+            down_columns(count_sole_value, block, threads, known, starts, summaries)
+            return _sole_entries(summaries)
+        room = int(np.diff(starts).max()) + min(block.rows, self.max_distinct) + TILE
         found = down_columns(_count, block, threads, self._bounds, room, known, starts, summaries)
         return np.concatenate(found)
+
+
+def _sole_entries(summaries: Records) -> Records:
+    (columns,) = (summaries["distinct"] == 1).nonzero()
+    found = summaries.take(columns)
+    return entry_records(found["value"], found["residue"], found["first"], columns)
 
 
 @helper

@@ -1,25 +1,28 @@
 """Which columns are equal in every row, proved by comparing them.
 
 Each column is compared with one member of its group up to their first difference. Columns that
-depart at the same row with the same cell form a new group, and go on from that row.
+depart at the same row, and whose next few cells hash alike, form a new group and go on from that
+row. So the hash only ever proves columns different.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block
 from colsieve.blocks.grids import large_grid_of
-from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch
-from colsieve.jit import helper, kernel
+from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch, scramble
+from colsieve.jit import helper, inlined, kernel
 from colsieve.stats.across import agree_until
 from colsieve.stats.base import Statistic, record_type
 from colsieve.threads import Threads, claim
 
 GROUP = record_type(group=np.int64)
 _FEWEST_DIGESTED = 1000
+_HASHED_CELLS = 32  # enough to part most flags in one round
 
 
 @dataclass(frozen=True)
@@ -101,10 +104,12 @@ def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
         leaders = np.empty(groups.max() + 1, np.int64)
         leaders[groups[pending]] = pending
         followers = pending[leaders[groups[pending]] != pending]
-        cells = _compare(block, threads, followers, leaders[groups[followers]], agreed)
-        departs = agreed[followers] < block.columns["length"][followers]
-        departed, cells = followers[departs], cells[departs]
-        split = number_groups(groups[departed], agreed[departed], cells[:, 0], cells[:, 1])
+        hashes = _compare(block, threads, followers, leaders[groups[followers]], agreed)
+        departs = hashes >= 0
+        departed = followers[departs]
+        if not len(departed):
+            break
+        split = number_groups(groups[departed], agreed[departed], hashes[departs])
         groups[departed] = len(leaders) + split
         pending = departed[has_company(split)]
     return groups
@@ -112,9 +117,9 @@ def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
 
 def _compare(
     block: Block, threads: Threads, followers: Integers, leaders: Integers, agreed: Integers
-) -> Floats:
-    """Move `agreed` to each follower's first difference, and return its cell there."""
-    cells = np.empty((len(followers), 2))
+) -> Integers:
+    """Move `agreed` to each follower's first difference. Return a hash from there, or else -1."""
+    hashes = np.empty(len(followers), np.int64)
     if (grid := large_grid_of(block)) and grid.repays(2 * len(followers)):
         pairs = block.columns["index"][np.column_stack([followers, leaders])]
         until = agree_until(grid, pairs, int(agreed[followers].min()), block.rows, threads)
@@ -122,16 +127,26 @@ def _compare(
 
     def run(queue: Integers) -> None:
         scratches = new_scratch(), new_scratch()
-        _advance(queue, block.layouts, block.columns, scratches, followers, leaders, agreed, cells)
+        _advance(queue, block.layouts, block.columns, scratches, followers, leaders, agreed, hashes)
 
     threads.share(run, len(followers), block.rows * len(followers))
-    return cells
+    return hashes
 
 
 @helper
 def _differ(value: float, residue: float, other: float, other_residue: float) -> bool:
     present = (value == value) | (other == other)
     return present & ((value != other) | (residue != other_residue))
+
+
+@inlined
+def _hash(values: Floats, residues: Floats) -> Any:
+    """Of 53 bits, which a float holds."""
+    digest: Any = np.uint64(0)
+    for row in range(len(values)):
+        cell = scramble(values[row], residues[row]) if values[row] == values[row] else np.uint64(1)
+        digest = digest * np.uint64(31) + (cell ^ (cell >> np.uint64(32)))
+    return digest & np.uint64(2**53 - 1)
 
 
 @kernel
@@ -143,7 +158,7 @@ def _advance(
     followers: Integers,
     leaders: Integers,
     agreed: Integers,
-    cells: Floats,
+    hashes: Integers,
 ) -> None:
     for job in claim(queue):
         ours, theirs = columns[followers[job]], columns[leaders[job]]
@@ -157,14 +172,14 @@ def _advance(
             )
             for row in range(count):
                 differences += _differ(values[row], residues[row], others[row], other_residues[row])
-            if differences == 0:
-                start += count
-                continue
-            row = 0
-            while not _differ(values[row], residues[row], others[row], other_residues[row]):
+            row = 0 if differences else count
+            while row < count and not _differ(
+                values[row], residues[row], others[row], other_residues[row]
+            ):
                 row += 1
             start += row
-            missing = values[row] != values[row]  # given a pair that no other cell has
-            cells[job, 0] = 0.0 if missing else values[row]
-            cells[job, 1] = np.inf if missing else residues[row]
-        agreed[followers[job]] = start
+        agreed[followers[job]], hashes[job] = start, -1
+        if differences:
+            count = min(_HASHED_CELLS, ours.length - start)
+            values, residues, _ = load(layouts[ours.layout], ours.index, start, count, scratches[0])
+            hashes[job] = _hash(values, residues)

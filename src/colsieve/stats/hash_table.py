@@ -12,6 +12,15 @@ ENTRY = np.dtype(
 SLOTS_PER_ENTRY = 8  # the most that `make_room` uses
 
 
+def entry_records(
+    values: Array | float, residues: Array | float, times: Array, columns: Array
+) -> Records:
+    entries = np.empty(len(columns), ENTRY)
+    entries["value"], entries["residue"] = values, residues
+    entries["times"], entries["column"] = times, columns
+    return entries
+
+
 @per_cell
 def add(
     slots: Array, bits: int, entries: Records, size: int, value: float, residue: float, times: int
