@@ -87,6 +87,12 @@ def layout_records(layouts: list[tuple[int, ...]]) -> Records:
     return np.array(layouts, LAYOUT)
 
 
+def ragged_layouts(cells: Array) -> Records:
+    """For columns of any lengths in one flat array. A column's index is where it starts."""
+    layout = numpy_source(cells).layout
+    return layout_records([layout._replace(pitch=layout.step)])
+
+
 def joined(layouts: Records, more: Records) -> Records:
     """As plain integers, since NumPy would match the records' fields by name, in Python."""
     if not len(layouts):

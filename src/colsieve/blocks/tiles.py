@@ -1,5 +1,6 @@
 """How a kernel reads a column: a tile at a time, as values and residues that fit in cache."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,17 @@ def scramble(value: float, residue: float) -> Any:
     """A hash of a cell that is not missing. Use its high bits."""
     bits = bits_of(value + 0.0) + (bits_of(residue + 0.0) >> np.uint64(3))  # -0.0 + 0.0 is 0.0
     return (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@helper
+def marked(marks: int, count: int) -> Iterator[int]:
+    """The places of the few ones among `count` bytes, after which come eight zeros."""
+    for first in range(0, count, 8):
+        word = peek(marks, first, np.int64)
+        while word:
+            lowest = np.int64(bits_of(float(word & -word))) >> 52  # its exponent, plus 1023
+            yield first + (lowest - 1023 >> 3)
+            word &= word - 1
 
 
 @helper

@@ -150,7 +150,9 @@ class Scanner:
         if self.table.in_place(columns).all() or (self.sparse and statistic.keeps_values):
             return rows
         # A kernel can stop part-way through a block but a copy cannot, so copies start small.
-        rows = min(rows, self.pace.first_rows + _GROWTH * start)
+        wanted = self.pace.first_rows + max(_GROWTH * start, statistic.fewest_rows * 9 // 8)
+        if rows > 2 * wanted:  # or else the remainder is not worth a round of its own
+            rows = wanted
         # Merging takes as long as the state is large, so it is linear only if blocks keep pace.
         return min(rows, max(self.table.affordable_rows(columns, start), _GROWTH * held))
 

@@ -43,6 +43,11 @@ class Statistic(ABC, Generic[State]):
         return 0
 
     @property
+    def fewest_rows(self) -> int:
+        """How many rows a column is unlikely to be settled within."""
+        return 0
+
+    @property
     def bytes_per_column(self) -> int:
         """The most that the state takes for one column, where that is large."""
         return 0

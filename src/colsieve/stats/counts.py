@@ -1,7 +1,7 @@
 """Exact counts of a column's values."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask, Record, Records
 from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
-from colsieve.blocks.tiles import TILE, load, tile_rows
+from colsieve.blocks.tiles import TILE, load, marked, tile_rows
 from colsieve.blocks.values import Values, concatenate
-from colsieve.jit import bits_of, helper, inlined, kernel, peek, pointer_to
+from colsieve.jit import helper, inlined, kernel, pointer_to
 from colsieve.stats.base import Statistic, down_columns, record_type
 from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, entry_records, make_room
 from colsieve.stats.sole_value import count_sole_value
@@ -75,6 +75,11 @@ class ValueCounts(Statistic[Tally]):
     def bytes_per_column(self) -> int:
         return ENTRY.itemsize * min(self.max_distinct, self.rows)
 
+    @property
+    def fewest_rows(self) -> int:
+        by_ratio = int(self.rows / (1 + self.min_ratio))
+        return min(self.max_distinct, self.rows - self.min_first, by_ratio)
+
     def proves(self, summaries: Records) -> Mask:
         """Which columns are settled by figures that may only be bounds."""
         return np.asarray(_is_settled(summaries.view(np.recarray), self._bounds))
@@ -90,10 +95,8 @@ class ValueCounts(Statistic[Tally]):
             summaries["seen"] = zeros = block.rows - block.columns["length"]
             known = entry_records(0.0, 0.0, zeros[zeros > 0], np.flatnonzero(zeros))
         elif found := count_two_valued(block, 1 if self.max_distinct == 1 else 0.9, threads):
-            counted, known, missing = found
-            summaries["seen"][counted], summaries["missing"][counted] = block.rows, missing
-            block = replace(block, columns=block.columns.copy())
-            block.columns["length"][counted] = 0
+            block, known, summaries["missing"] = found
+            summaries["seen"] = block.rows - block.columns["length"]
         return Tally(summaries, self._count(block, threads, known, summaries), block.values)
 
     def shortcut(
@@ -234,12 +237,9 @@ def _list_others(values: Floats, residues: Floats, common: tuple[float, float], 
         marks[row] = (value == value) & ((value != common[0]) | (residues[row] != common[1]))
     for row in range(8):
         marks[len(values) + row] = 0
-    for first in range(0, len(values), 8):
-        marked = peek(home, first, np.int64)
-        while marked:
-            lowest = np.int64(bits_of(float(marked & -marked))) >> 52  # its exponent, plus 1023
-            rows[found] = first + (lowest - 1023 >> 3)
-            found, marked = found + 1, marked & (marked - 1)
+    for row in marked(home, len(values)):
+        rows[found] = row
+        found += 1
     return found
 
 

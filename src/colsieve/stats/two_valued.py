@@ -1,12 +1,12 @@
-"""Counts of a row-major block's constants and rare flags, which are read to their last row."""
+"""Counts of a row-major block's columns of two values and few strays, in one pass along it."""
 
 import numpy as np
 
-from colsieve.arrays import Integers, Mask, Records
-from colsieve.blocks.block import Block
+from colsieve.arrays import Integers, Records
+from colsieve.blocks.block import Block, column_records, joined, ragged_layouts
 from colsieve.blocks.grids import Grid, large_grid_of
-from colsieve.stats.across import count_across
-from colsieve.stats.hash_table import ENTRY
+from colsieve.stats.across import count_across, strays_by_column
+from colsieve.stats.hash_table import entry_records
 from colsieve.threads import Threads
 
 _HEAD_ROWS, _HEAD_COLUMNS = 1024, 127
@@ -16,26 +16,28 @@ _EXACT_INTEGERS = 2.0**53
 
 def count_two_valued(
     block: Block, share: float, threads: Threads
-) -> tuple[Mask, Records, Integers] | None:
-    """Which columns were counted in full, their entries in column order, and their missing cells.
+) -> tuple[Block, Records, Integers] | None:
+    """The cells left to count; and of the others, the entries in column order and the missing.
 
     None unless enough columns begin with one value in this `share` of their rows to repay a pass.
     """
     grid, indices = large_grid_of(block), block.columns["index"]
     if not (grid and grid.repays(_dominated(grid, indices, block.rows, share))):
         return None
-    parts = count_across(grid, 0, block.rows, threads)
+    parts = count_across(grid, 0, block.rows, threads, indices if share < 1 else None)
     values = np.concatenate([part.values for part in parts]).T[indices].astype(np.float64)
     times = np.concatenate([part.times[:2] for part in parts]).T[indices]
-    missing = np.sum([part.times[2] for part in parts], axis=0)[indices]
-    counted = times.sum(axis=1) + missing == block.rows
+    missing, listed = np.sum([part.times[2:] for part in parts], axis=0)[:, indices]
+    counted = times.sum(axis=1) + missing + listed == block.rows
     if grid.cells.dtype.kind != "f":
         counted &= (abs(values) < _EXACT_INTEGERS).all(axis=1)
     found = counted[:, None] & (times > 0)
-    entries = np.zeros(np.count_nonzero(found), ENTRY)
-    entries["value"], entries["times"] = values[found], times[found]
-    entries["column"] = np.nonzero(found)[0]
-    return counted, entries, missing[counted]
+    entries = entry_records(values[found], 0.0, times[found], np.nonzero(found)[0])
+
+    strays, starts = strays_by_column(parts)
+    layouts = joined(block.layouts, ragged_layouts(strays))
+    columns = np.where(counted, column_records(1, starts[indices], listed), block.columns)
+    return Block(block.rows, layouts, columns, (block, strays)), entries, missing * counted
 
 
 def _dominated(grid: Grid, indices: Integers, rows: int, share: float) -> float:
@@ -43,6 +45,4 @@ def _dominated(grid: Grid, indices: Integers, rows: int, share: float) -> float:
     some = (np.arange(_HEAD_COLUMNS) * _GOLDEN % 1 * len(indices)).astype(np.int64)
     head = grid.head(min(_HEAD_ROWS, 1 + rows // 2))[:, indices[some]]
     alike = np.count_nonzero((head == head[0]) | (head != head), axis=0)
-    low, high = np.fmin.reduce(head), np.fmax.reduce(head)
-    has_two = ~((low < head) & (head < high)).any(axis=0)
-    return float(np.mean(has_two & (alike >= share * len(head))) * len(indices))
+    return float(np.mean(alike >= share * len(head)) * len(indices))

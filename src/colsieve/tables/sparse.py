@@ -13,10 +13,10 @@ from colsieve.blocks.block import (
     Need,
     array_block,
     column_records,
-    layout_records,
+    ragged_layouts,
 )
 from colsieve.blocks.kinds import Kind
-from colsieve.blocks.sources import numpy_in_place, numpy_source
+from colsieve.blocks.sources import numpy_in_place
 from colsieve.errors import ColsieveError
 from colsieve.tables import compressed
 from colsieve.tables.base import COPY_BUDGET, Table
@@ -141,9 +141,7 @@ class SparseTable(Table):
         records = column_records(0, starts, matrix.indptr[columns + 1] - starts)
 
         def block(cells: Array, row_numbers: Block | None = None) -> Block:
-            source = numpy_source(cells)
-            layout = source.layout._replace(pitch=source.layout.step)  # a column starts anywhere
-            return Block(rows, layout_records([layout]), records, source, None, row_numbers)
+            return Block(rows, ragged_layouts(cells), records, cells, None, row_numbers)
 
         return block(matrix.data, block(matrix.indices))
 
