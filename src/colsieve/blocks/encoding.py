@@ -59,15 +59,15 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
         return _encode_dictionary(cells)
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    if is_text(cells.type):
+        codes, labels = text_codes(cells)
+        return Encoded(codes, Values.of_text(labels))
     if pa.types.is_float16(cells.type) or pa.types.is_null(cells.type):
         cells = cells.cast(pa.float64())
     if arrow_in_place(cells.type):
         return Encoded(arrow_source(cells))
     if _is_time(cells.type):
         return Encoded(numpy_source(np.arange(len(cells))), Values(_time_pairs(cells)))
-    if is_text(cells.type):
-        codes, labels = text_codes(cells)
-        return Encoded(codes, Values.of_text(labels))
     cells = without_views(cells)
     if pa.types.is_decimal(cells.type) and cells.type.bit_width >= 128:
         return _encode_dictionary(cells.dictionary_encode())

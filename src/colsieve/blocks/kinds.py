@@ -7,6 +7,9 @@ import pyarrow as pa
 
 from colsieve.arrays import Array
 from colsieve.blocks.objects import are_numbers
+from colsieve.blocks.sources import ARROW_STORAGE
+
+_ARROW_NUMBERS = {*ARROW_STORAGE, pa.float16().id, pa.null().id}
 
 
 class Kind(IntEnum):
@@ -24,7 +27,6 @@ def numpy_kind(cells: Array, missing: Array | None = None) -> Kind:
 
 
 def arrow_kind(arrow_type: pa.DataType) -> Kind:
-    plain = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_null)
-    if any(test(arrow_type) for test in plain):
+    if arrow_type.id in _ARROW_NUMBERS:
         return Kind.NUMBER
     return Kind.LONG_NUMBER if pa.types.is_decimal(arrow_type) else Kind.OTHER

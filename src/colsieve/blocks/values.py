@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from colsieve.arrays import Array, Floats, integer_array
 
+_LARGE = pa.large_string().id, pa.large_binary().id
+
 
 class Tag:
     """Residues that keep kinds of cell apart. A day has fewer than 2**47 nanoseconds."""
@@ -29,9 +31,10 @@ class Values:
     @classmethod
     def of_text(cls, text: pa.Array) -> "Values":
         """One pair for each of the distinct strings in `text`."""
-        pairs = np.full((len(text), 2), Tag.TEXT)
-        pairs[:, 0] = np.arange(len(text))
-        return cls(pairs, text.cast(pa.large_binary()))
+        pairs = np.empty((len(text), 2))
+        pairs[:, 0], pairs[:, 1] = np.arange(len(text)), Tag.TEXT
+        convert = text.view if text.type.id in _LARGE else text.cast  # a view is far quicker
+        return cls(pairs, convert(pa.large_binary()))
 
     @classmethod
     def coded_as(cls, labels: "Values | None", pairs: Floats) -> "Values":

@@ -151,6 +151,8 @@ class Scanner:
             return rows
         # A kernel can stop part-way through a block but a copy cannot, so copies start small.
         wanted = self.pace.first_rows + max(_GROWTH * start, statistic.fewest_rows * 9 // 8)
+        if start:  # a round itself costs about as much as copying this many cells
+            wanted = max(wanted, self.pace.first_rows**2 // len(columns))
         if rows > 2 * wanted:  # or else the remainder is not worth a round of its own
             rows = wanted
         # Merging takes as long as the state is large, so it is linear only if blocks keep pace.

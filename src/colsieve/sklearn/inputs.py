@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
 from colsieve.errors import ColsieveError
 from colsieve.tables import adapt, as_table
@@ -28,3 +29,14 @@ def checked_table(X: Any, estimator: Any) -> Table:
     if isinstance(X, list | tuple) and checked.dtype.kind == "U":  # its numbers have become text
         checked = np.array(X, object)
     return as_table(X if is_array else checked)  # `check_array` discards a mask
+
+
+def check_features(X: Any, table: Table, estimator: Any, reset: bool) -> None:
+    """Note the number and names of the features, or compare them with those noted."""
+    names = table.names
+    is_frame = hasattr(type(X), "columns")  # of the type, since Arrow would list them all
+    if reset and is_frame and set(map(type, names)) == {str} and len(set(names)) == len(names):
+        # What scikit-learn would note, after longer than a wide frame takes to fit.
+        estimator.n_features_in_, estimator.feature_names_in_ = len(names), np.array(names, object)
+    else:
+        validate_data(estimator, X, skip_check_array=True, reset=reset)

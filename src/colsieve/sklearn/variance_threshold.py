@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from colsieve.arrays import Mask, Records
 from colsieve.blocks.kinds import Kind
 from colsieve.engine.scanner import Scanner
 from colsieve.errors import ColsieveError
 from colsieve.rules.variance import Variance, gather_moments, variances
-from colsieve.sklearn.inputs import checked_table
+from colsieve.sklearn.inputs import check_features, checked_table
 from colsieve.stats.moments import Moments
 from colsieve.tables import as_table
 from colsieve.threads import Threads
@@ -83,7 +83,7 @@ class VarianceThreshold(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 f"[0.0, inf). Got {threshold!r} instead."
             )
         table = checked_table(X, self)
-        validate_data(self, X, skip_check_array=True, reset=reset)
+        check_features(X, table, self, reset)
         columns = np.arange(len(table.names))
         if not (table.rows and len(columns) and (table.kinds(columns) != Kind.OTHER).all()):
             table = as_table(self._as_floats(X))

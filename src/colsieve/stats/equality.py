@@ -95,14 +95,10 @@ def has_company(groups: Integers) -> Mask:
 
 def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
     """Split groups of columns of one length until each holds equal columns only."""
-    # As with quicksort's pivot, taking leaders in column order would be quadratic on ordered
-    # input, such as the dummies of a sorted category.
-    pending = np.flatnonzero(has_company(groups))
-    pending = pending[np.argsort(pending * 0.6180339887498949 % 1)]
+    (pending,) = (has_company(groups) & (block.columns["length"] > 0)).nonzero()
     agreed = np.zeros(block.width, np.int64)  # rows on which a column's group is known to agree
     while len(pending):
-        leaders = np.empty(groups.max() + 1, np.int64)
-        leaders[groups[pending]] = pending
+        leaders = _leaders(groups, pending)
         followers = pending[leaders[groups[pending]] != pending]
         hashes = _compare(block, threads, followers, leaders[groups[followers]], agreed)
         departs = hashes >= 0
@@ -113,6 +109,16 @@ def _refine(groups: Integers, block: Block, threads: Threads) -> Integers:
         groups[departed] = len(leaders) + split
         pending = departed[has_company(split)]
     return groups
+
+
+def _leaders(groups: Integers, columns: Integers) -> Integers:
+    """For each group that has some of these columns, one of them."""
+    # As with quicksort's pivot, taking the first would be quadratic on ordered input, such as the
+    # dummies of a sorted category. So the high half of a lot is a hash, and the low the column.
+    lots = (columns * 0x4F1BBCDD & 2**31 - 1) << 32 | columns
+    highest = np.zeros(groups.max() + 1, np.int64)
+    np.maximum.at(highest, groups[columns], lots)
+    return highest & 2**32 - 1
 
 
 def _compare(

@@ -1,7 +1,7 @@
 """How many of a column's cells are not missing."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,11 +30,16 @@ class Presence(Statistic[Records]):
 
     def measure(self, block: Block, threads: Threads) -> Records:
         states = np.zeros(block.width, PRESENCE)
+        if (complete := _cannot_be_missing(block.layouts)[block.columns["layout"]]).any():
+            block = replace(block, columns=block.columns.copy())
+            block.columns["length"][complete] = 0
         states["present"] = block.rows - block.columns["length"]
+        if complete.all():
+            return states
         grid, start = large_grid_of(block), 0
         for stop in (min(self.enough, block.rows), block.rows):
             unsettled = int(np.count_nonzero(states["present"] < self.enough))
-            if grid and grid.cells.dtype.kind == "f" and start < stop and grid.repays(unsettled):
+            if grid and start < stop and grid.repays(unsettled):
                 missing = np.sum([p.times[2] for p in count_across(grid, start, stop, threads)], 0)
                 states["present"] += (stop - start - missing)[block.columns["index"]]
                 start = stop
@@ -60,6 +65,12 @@ class Presence(Statistic[Records]):
         return Presence()
 
 
+def _cannot_be_missing(layouts: Records) -> Mask:
+    """Plain integers."""
+    has_gaps = layouts["mask"] | layouts["mask_step"] | layouts["lookup"]
+    return np.asarray((layouts["storage"] > Storage.FLOAT32.value) & (has_gaps == 0))
+
+
 @kernel
 def _count_present(
     queue: Integers,
@@ -73,13 +84,6 @@ def _count_present(
         column, present = columns[job], states[job].present
         layout = layouts[column.layout]
         start = 0
-        if (
-            layout.storage > Storage.FLOAT32
-            and layout.mask_step == layout.mask == 0
-            and layout.lookup == 0
-        ):
-            start = column.length  # plain integers have no way to be missing
-            present += start
         while start < column.length and present < enough:
             count = min(max(enough - present, 4 * FIRST_TILE), TILE, column.length - start)
             values, _, _ = load(layout, column.index, start, count, scratch)

@@ -21,14 +21,12 @@ def _each_run(task: Callable[[int, int], Result], cells: int, threads: Threads) 
 
 def is_ascending(matrix: Any, threads: Threads) -> bool:
     """Whether each line's cells are in order, none twice. SciPy's note of this may be stale."""
-    indices, starts, stored = matrix.indices, matrix.indptr, int(matrix.indptr[-1])
+    indices, starts = matrix.indices, matrix.indptr
 
-    def descents(start: int, stop: int) -> int:
-        return int(np.count_nonzero(indices[start + 1 : stop + 1] <= indices[start:stop]))
+    def among(start: int, stop: int) -> bool:
+        return _is_ascending(starts[start : stop + 1], indices)
 
-    ends = starts[1:][(starts[1:] > starts[:-1]) & (starts[1:] < stored)]
-    between_lines = np.count_nonzero(indices.take(ends) <= indices.take(ends - 1))
-    return bool(sum(_each_run(descents, max(stored - 1, 0), threads)) == between_lines)
+    return all(threads.split(among, 0, len(starts) - 1, int(starts[-1])))
 
 
 def stores_zeros(matrix: Any, threads: Threads) -> bool:
@@ -75,6 +73,17 @@ def has_repeats(matrix: Any, threads: Threads) -> bool:
         return _has_repeats(matrix.indptr[start : stop + 1], matrix.indices, last_row)
 
     return any(threads.split(among, 0, matrix.shape[0], int(matrix.indptr[-1])))
+
+
+@kernel
+def _is_ascending(starts: Array, indices: Array) -> bool:
+    for line in range(len(starts) - 1):
+        descends = False
+        for place in range(starts[line] + 1, starts[line + 1]):
+            descends |= indices[np.uint64(place)] <= indices[np.uint64(place - 1)]
+        if descends:
+            return False
+    return True
 
 
 @kernel

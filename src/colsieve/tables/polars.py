@@ -74,10 +74,10 @@ def _coded(position: int, column: pl.Series, labels: Callable[..., Values | None
         return None
     if (values := labels(column.dtype, len(column))) is None:
         return None
-    codes = column.to_physical().to_arrow()
+    codes = cache(lambda: column.to_physical().to_arrow())
     return coded_part(
         position,
-        lambda start, stop: arrow_source(codes[start:stop]),
+        lambda start, stop: arrow_source(codes()[start:stop]),
         lambda: values,
         column.null_count,
     )
