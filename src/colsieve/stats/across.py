@@ -7,11 +7,12 @@ import numpy as np
 from colsieve.arrays import Array, Integers
 from colsieve.blocks.grids import Grid
 from colsieve.blocks.tiles import marked
-from colsieve.jit import kernel
+from colsieve.jit import kernel, prefetch
 from colsieve.threads import Threads
 
 _ROWS_AT_ONCE = 4  # counted in registers between visits to the counters
 _FIRST_STRAYS, _ROWS_PER_STRAY = 8, 8  # a column with more is left to be read downwards
+_ROWS_AHEAD = 4
 _STRIP_ROWS = 64  # compared between looks at which pairs have parted
 
 
@@ -132,7 +133,10 @@ def _compare(
     for top in range(start, stop, _STRIP_ROWS):
         for row in range(top, min(top + _STRIP_ROWS, stop)):
             cells = bits[row * stride :]
+            soon = np.int64(cells.ctypes.data) + _ROWS_AHEAD * stride * bits.itemsize
             for pair in range(left):
+                prefetch(soon + ours[pair] * bits.itemsize)
+                prefetch(soon + theirs[pair] * bits.itemsize)
                 unlike[pair] |= cells[ours[pair]] ^ cells[theirs[pair]]
         still = 0
         for pair in range(left):
