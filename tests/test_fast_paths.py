@@ -5,10 +5,12 @@ import random
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse as sp
+from sklearn import feature_selection
 
 import colsieve as cs
 from benchmarks.tables import gappy, warehouse
@@ -80,6 +82,55 @@ def test_row_major_columns_that_change_late(dtype, threads):
         table[1200, 12], table[:, 13], table[1500:, 14] = -0.0, np.inf, -np.inf
     assert_same_verdicts(table, np.asfortranarray(table), threads)
     assert_same_verdicts(table[1::2, 1:30], np.asfortranarray(table[1::2, 1:30]), threads)
+
+
+@pytest.mark.usefixtures("as_if_large")
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8", "u1"])
+@pytest.mark.parametrize("rows", [5, 2001, 2004])
+def test_row_major_columns_with_stray_values(rows, dtype, threads):
+    """From none to more than are listed, spread evenly or bunched at either end."""
+    chance = np.random.default_rng(rows)
+    is_stray = chance.random((rows, 45)) < np.linspace(0, 0.3, 45)
+    is_stray[:, 1::3] = np.sort(is_stray[:, 1::3], axis=0)
+    is_stray[:, 2::6] = np.sort(is_stray[:, 2::6], axis=0)[::-1]
+    table = (is_stray * chance.integers(1, 90, is_stray.shape)).astype(dtype)
+    if dtype == "i8":
+        table[:, ::2] += 2**60 * is_stray[:, ::2]
+    elif dtype != "u1":
+        table[chance.random(table.shape) < 0.02] = np.nan
+    plain = np.asfortranarray(table)
+    assert_same_verdicts(table, plain, threads)
+    found, expected = (cs.profile(each, n_jobs=threads) for each in (table, plain))
+    assert [column.distinct for column in found] == [column.distinct for column in expected]
+
+
+def test_the_default_rules_need_no_hash_table(monkeypatch):
+    monkeypatch.delattr("colsieve.stats.counts._count")
+    late = ["a"] * 2999
+    columns = {"same": [*late, "a"], "last": [*late, "b"], "gap": [None, *late], "one": [1] * 3000}
+    assert cs.fit(pa.table(columns)).dropped == ["same", "one"]
+
+
+@pytest.mark.parametrize("apart", [1, 31, 32, 33, 2000])
+def test_columns_that_depart_together_and_part_later(apart):
+    table = np.zeros((2100, 12))
+    table[40, 4:] = 1
+    table[40 + apart, 8:] = np.nan
+    table[41 + apart, 1::2] = -0.0
+    plan = cs.fit(table, [cs.Duplicate()])
+    assert [verdict.partner for verdict in plan] == [
+        None if column % 4 == 0 else column // 4 * 4 for column in range(12)
+    ]
+
+
+@pytest.mark.parametrize("build", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_names_are_noted_as_scikit_learn_notes_them(build):
+    frame = build({"b": [1.0, 2.0], "a": [3.0, 3.0]})
+    ours, theirs = VarianceThreshold().fit(frame), feature_selection.VarianceThreshold().fit(frame)
+    assert ours.n_features_in_ == theirs.n_features_in_
+    np.testing.assert_array_equal(ours.feature_names_in_, theirs.feature_names_in_, strict=True)
+    assert not hasattr(ours.fit(np.eye(2)), "feature_names_in_")
 
 
 def in_chunks(table, rows):

@@ -12,6 +12,7 @@ from colsieve.jit import bits_of, helper, inlined, peek, pointer_to, prefetch
 
 TILE = 1024
 FIRST_TILE = 16  # most columns are settled by their first few rows
+SCRATCH = 3 * TILE
 
 _VALUES, _RESIDUES, _ZEROS = (8 * TILE * part for part in range(3))  # offsets within the scratch
 _LOW_BITS = 2**11 - 1  # what a float may lose of a 64-bit integer
@@ -20,7 +21,7 @@ _ROWS_AHEAD = 48  # of a strided column, whose next cells the processor does not
 _CHUNK = CHUNK.itemsize
 
 
-def new_scratch(floats: int = 3 * TILE) -> Floats:
+def new_scratch(floats: int = SCRATCH) -> Floats:
     """Room for one tile, on a cache line so that no vector straddles two. One to a thread."""
     room = np.zeros(floats + 8)
     return room[-address_of(room) % 64 // 8 :][:floats]
@@ -89,12 +90,12 @@ def scramble(value: float, residue: float) -> Any:
 
 
 @helper
-def marked(marks: int, count: int) -> Iterator[int]:
+def marked(marks: Any, count: int) -> Iterator[int]:
     """The places of the few ones among `count` bytes, after which come eight zeros."""
     for first in range(0, count, 8):
         word = peek(marks, first, np.int64)
         while word:
-            lowest = np.int64(bits_of(float(word & -word))) >> 52  # its exponent, plus 1023
+            lowest: Any = np.int64(bits_of(float(word & -word))) >> 52  # its exponent, plus 1023
             yield first + (lowest - 1023 >> 3)
             word &= word - 1
 

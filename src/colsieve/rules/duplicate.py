@@ -71,5 +71,7 @@ class Duplicate(Rule):
 
 
 def _first_of_group(groups: Integers) -> Integers:
-    _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    return first[group_of]
+    numbers = groups - groups.min()
+    firsts = np.full(numbers.max() + 1, len(groups))
+    np.minimum.at(firsts, numbers, np.arange(len(groups)))
+    return firsts.take(numbers)

@@ -145,7 +145,7 @@ class ValueCounts(Statistic[Tally]):
         starts = known["column"].searchsorted(np.arange(block.width + 1))
         if self.max_distinct == 1 and not self.kept:
             down_columns(count_sole_value, block, threads, known, starts, summaries)
-            return _sole_entries(summaries)
+            return known[:0] if block.rows == self.rows else _sole_entries(summaries)
         room = int(np.diff(starts).max()) + min(block.rows, self.max_distinct) + TILE
         found = down_columns(_count, block, threads, self._bounds, room, known, starts, summaries)
         return np.concatenate(found)

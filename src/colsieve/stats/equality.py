@@ -14,7 +14,7 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block
 from colsieve.blocks.grids import large_grid_of
-from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch, scramble
+from colsieve.blocks.tiles import FIRST_TILE, SCRATCH, TILE, load, new_scratch, scramble
 from colsieve.jit import helper, inlined, kernel
 from colsieve.stats.across import agree_until
 from colsieve.stats.base import Statistic, record_type
@@ -132,7 +132,7 @@ def _compare(
         agreed[followers] = np.maximum(agreed[followers], until)
 
     def run(queue: Integers) -> None:
-        scratches = new_scratch(), new_scratch()
+        scratches = new_scratch(2 * SCRATCH).reshape(2, SCRATCH)
         _advance(queue, block.layouts, block.columns, scratches, followers, leaders, agreed, hashes)
 
     threads.share(run, len(followers), block.rows * len(followers))
@@ -160,7 +160,7 @@ def _advance(
     queue: Integers,
     layouts: Records,
     columns: Records,
-    scratches: tuple[Floats, Floats],
+    scratches: Floats,
     followers: Integers,
     leaders: Integers,
     agreed: Integers,
