@@ -105,6 +105,17 @@ def test_row_major_columns_with_stray_values(rows, dtype, threads):
     assert [column.distinct for column in found] == [column.distinct for column in expected]
 
 
+@pytest.mark.parametrize("rows", [1500, 9000, 30_001])
+def test_small_integers_among_other_values(rows):
+    table = np.random.default_rng(0).integers(0, [3, 40, 256, 256, 257], (rows, 5)).astype(float)
+    table[::7, 1], table[rows // 2, 2], table[rows // 3 :, 3] = np.nan, 0.5, 9
+    for column, found in zip(table.T, cs.profile(np.asfortranarray(table)), strict=True):
+        _, times = np.unique(column[column == column], return_counts=True)
+        assert found.distinct == len(times)
+        assert round(found.commonest_share * rows) == times.max()
+    assert cs.fit(table, [cs.QuasiConstant(0.6)])[3].value == np.mean(table[:, 3] == 9)
+
+
 def test_the_default_rules_need_no_hash_table(monkeypatch):
     monkeypatch.delattr("colsieve.stats.counts._count")
     late = ["a"] * 2999

@@ -74,4 +74,4 @@ def _first_of_group(groups: Integers) -> Integers:
     numbers = groups - groups.min()
     firsts = np.full(numbers.max() + 1, len(groups))
     np.minimum.at(firsts, numbers, np.arange(len(groups)))
-    return firsts.take(numbers)
+    return np.asarray(firsts[numbers])

@@ -146,7 +146,7 @@ class ValueCounts(Statistic[Tally]):
         if self.max_distinct == 1 and not self.kept:
             down_columns(count_sole_value, block, threads, known, starts, summaries)
             return known[:0] if block.rows == self.rows else _sole_entries(summaries)
-        room = int(np.diff(starts).max()) + min(block.rows, self.max_distinct) + TILE
+        room = int(np.diff(starts).max()) + min(block.rows, self.max_distinct) + TILE + _SMALL
         found = down_columns(_count, block, threads, self._bounds, room, known, starts, summaries)
         return np.concatenate(found)
 
@@ -207,8 +207,11 @@ def _match(
 
 
 @helper
-def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> bool:
-    """Count a long tile in `shortcut[:_SMALL]`, if every value is a position there."""
+def _index_small_integers(values: Floats, residues: Floats, places: Array, small: Array) -> bool:
+    """Count a long tile in `small`, if every value is a position there.
+
+    Its last place takes the missing cells, and is 0 only while the others are.
+    """
     if len(values) < 2 * _SMALL:
         return False
     misfits = 0
@@ -216,14 +219,26 @@ def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> 
         value = values[row]
         fits = (value >= 0) & (value < _SMALL) & (value == np.floor(value)) & (residues[row] == 0)
         misfits += (value == value) & ~fits
-        shortcut[_SMALL + 1 + row] = np.int32(value if fits else _SMALL)
+        places[row] = np.int32(value if fits else _SMALL)
     if misfits:
         return False
-    for number in range(_SMALL + 1):
-        shortcut[number] = 0
     for row in range(len(values)):
-        shortcut[np.uint64(shortcut[_SMALL + 1 + row])] += 1
+        small[np.uint64(places[row])] += 1
+    small[_SMALL] = 1
     return True
+
+
+@inlined
+def _empty_into(slots: Array, bits: int, entries: Records, summary: Record, small: Array) -> int:
+    """Move the counts of small integers to the hash table, and return its new `bits`."""
+    size = summary.distinct
+    bits = make_room(slots, bits, entries, size, len(small))
+    for number in range(_SMALL):
+        if small[number]:
+            size = add(slots, bits, entries, size, float(number), 0.0, small[number] + 0)
+        small[number] = 0
+    summary.distinct, small[_SMALL] = size, 0
+    return bits
 
 
 @helper
@@ -252,10 +267,10 @@ def _count_tile(
     entries: Records,
     summary: Record,
     leaders: tuple[int, int],
-    shortcut: Array,
+    spare: tuple[Array, Array],
 ) -> int:
     """Count one tile, and return the table's new `bits`. Flags never reach the hash table."""
-    count = len(values)
+    count, (places, small) = len(values), spare
     common = _pair_at(entries, leaders[0])
     firsts, seconds, missing = _match(values, residues, common, _pair_at(entries, leaders[1]))
     summary.seen += count
@@ -267,22 +282,19 @@ def _count_tile(
         entries[leaders[0]].times += firsts
     else:
         common = (np.nan, 0.0)  # to skip it below would be a branch that cannot be predicted
+    skips = common[0] == common[0]
     if covered:
+        return bits
+    if not skips and _index_small_integers(values, residues, places, small):
         return bits
     size = summary.distinct
     # Where nearly every value is new, growing once saves counting them again at each doubling.
     is_diverse = size > TILE and 2 * size > summary.seen
     bits = make_room(slots, bits, entries, size, max(count, (len(entries) - size) * is_diverse))
-    if common[0] != common[0] and _index_small_integers(values, residues, shortcut):
-        for number in range(_SMALL):
-            if shortcut[number]:
-                size = add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
-    else:
-        skips = common[0] == common[0]
-        for place in range(_list_others(values, residues, common, shortcut) if skips else count):
-            row = np.uint64(shortcut[place] if skips else place)
-            if values[row] == values[row]:
-                size = add(slots, bits, entries, size, values[row], residues[row], 1)
+    for place in range(_list_others(values, residues, common, places) if skips else count):
+        row = np.uint64(places[place] if skips else place)
+        if values[row] == values[row]:
+            size = add(slots, bits, entries, size, values[row], residues[row], 1)
     summary.distinct = size
     return bits
 
@@ -316,7 +328,7 @@ def _count(
     rows, max_distinct, min_first, _, kept = bounds
     patience = 0.5 if min_first else 2.0  # only that proof can succeed while values are many
     slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, known.dtype)
-    shortcut = np.empty(2 * TILE, np.int32)
+    places, small = np.empty(2 * TILE, np.int32), np.zeros(_SMALL + 1, np.int32)
     unfinished, used = np.empty(0, known.dtype), 0
     for job in claim(queue):
         column, summary = columns[job], summaries[job]
@@ -334,13 +346,19 @@ def _count(
         while start < column.length and not summary.settled:
             count = tile_rows(column, start)
             values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
-            bits = _count_tile(values, residues, slots, bits, entries, summary, leaders, shortcut)
+            bits = _count_tile(
+                values, residues, slots, bits, entries, summary, leaders, (places, small)
+            )
             start += len(values)
             # Ranking walks every entry, so it waits for rows in proportion.
             if start >= next_ranking or start == column.length or summary.distinct > max_distinct:
+                was_indexed = small[_SMALL] > 0
+                if was_indexed:
+                    bits = _empty_into(slots, bits, entries, summary, small)
                 leaders = _rank(entries, summary)
                 is_dominated = 32 * summary.first > 31 * summary.seen  # so unlikely to settle
-                next_ranking = start + int((32.0 if is_dominated else patience) * summary.distinct)
+                wait = 32.0 if is_dominated or was_indexed else patience  # their rows are cheap
+                next_ranking = start + int(wait * summary.distinct)
                 summary.settled = _is_settled(summary, bounds)
         if not summary.settled and (summary.seen < rows or summary.distinct <= kept):
             unfinished = _append(unfinished, used, entries, summary.distinct, job)
