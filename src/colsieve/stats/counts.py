@@ -1,7 +1,7 @@
 """Exact counts of a column's values."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask, Record, Records
 from colsieve.blocks.block import Block, column_records
 from colsieve.blocks.sources import LAYOUT
-from colsieve.blocks.tiles import TILE, load, tile_rows
+from colsieve.blocks.tiles import TILE, load, marked, tile_rows
 from colsieve.blocks.values import Values, concatenate
-from colsieve.jit import bits_of, helper, inlined, kernel, peek, pointer_to
+from colsieve.jit import helper, inlined, kernel, pointer_to
 from colsieve.stats.base import Statistic, down_columns, record_type
-from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, make_room
+from colsieve.stats.hash_table import ENTRY, SLOTS_PER_ENTRY, add, entry_records, make_room
+from colsieve.stats.sole_value import count_sole_value
 from colsieve.stats.two_valued import count_two_valued
 from colsieve.tables.base import Table
 from colsieve.threads import Threads, claim
@@ -74,6 +75,11 @@ class ValueCounts(Statistic[Tally]):
     def bytes_per_column(self) -> int:
         return ENTRY.itemsize * min(self.max_distinct, self.rows)
 
+    @property
+    def fewest_rows(self) -> int:
+        by_ratio = int(self.rows / (1 + self.min_ratio))
+        return min(self.max_distinct, self.rows - self.min_first, by_ratio)
+
     def proves(self, summaries: Records) -> Mask:
         """Which columns are settled by figures that may only be bounds."""
         return np.asarray(_is_settled(summaries.view(np.recarray), self._bounds))
@@ -87,14 +93,10 @@ class ValueCounts(Statistic[Tally]):
         known = np.zeros(0, ENTRY)
         if block.row_numbers is not None:
             summaries["seen"] = zeros = block.rows - block.columns["length"]
-            known = np.zeros(np.count_nonzero(zeros), ENTRY)
-            known["column"] = np.flatnonzero(zeros)
-            known["times"] = zeros[zeros > 0]
+            known = entry_records(0.0, 0.0, zeros[zeros > 0], np.flatnonzero(zeros))
         elif found := count_two_valued(block, 1 if self.max_distinct == 1 else 0.9, threads):
-            counted, known, missing = found
-            summaries["seen"][counted], summaries["missing"][counted] = block.rows, missing
-            block = replace(block, columns=block.columns.copy())
-            block.columns["length"][counted] = 0
+            block, known, summaries["missing"] = found
+            summaries["seen"] = block.rows - block.columns["length"]
         return Tally(summaries, self._count(block, threads, known, summaries), block.values)
 
     def shortcut(
@@ -140,11 +142,19 @@ class ValueCounts(Statistic[Tally]):
 
     def _count(self, block: Block, threads: Threads, known: Records, summaries: Records) -> Records:
         """Count the block's cells on top of the `known` entries, which are in column order."""
-        per_column = np.bincount(known["column"], minlength=block.width)
-        starts = np.concatenate([[0], np.cumsum(per_column)])
-        room = int(per_column.max()) + min(block.rows, self.max_distinct) + TILE
+        starts = known["column"].searchsorted(np.arange(block.width + 1))
+        if self.max_distinct == 1 and not self.kept:
+            down_columns(count_sole_value, block, threads, known, starts, summaries)
+            return known[:0] if block.rows == self.rows else _sole_entries(summaries)
+        room = int(np.diff(starts).max()) + min(block.rows, self.max_distinct) + TILE + _SMALL
         found = down_columns(_count, block, threads, self._bounds, room, known, starts, summaries)
         return np.concatenate(found)
+
+
+def _sole_entries(summaries: Records) -> Records:
+    (columns,) = (summaries["distinct"] == 1).nonzero()
+    found = summaries.take(columns)
+    return entry_records(found["value"], found["residue"], found["first"], columns)
 
 
 @helper
@@ -197,8 +207,11 @@ def _match(
 
 
 @helper
-def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> bool:
-    """Count a long tile in `shortcut[:_SMALL]`, if every value is a position there."""
+def _index_small_integers(values: Floats, residues: Floats, places: Array, small: Array) -> bool:
+    """Count a long tile in `small`, if every value is a position there.
+
+    Its last place takes the missing cells, and is 0 only while the others are.
+    """
     if len(values) < 2 * _SMALL:
         return False
     misfits = 0
@@ -206,14 +219,26 @@ def _index_small_integers(values: Floats, residues: Floats, shortcut: Array) -> 
         value = values[row]
         fits = (value >= 0) & (value < _SMALL) & (value == np.floor(value)) & (residues[row] == 0)
         misfits += (value == value) & ~fits
-        shortcut[_SMALL + 1 + row] = np.int32(value if fits else _SMALL)
+        places[row] = np.int32(value if fits else _SMALL)
     if misfits:
         return False
-    for number in range(_SMALL + 1):
-        shortcut[number] = 0
     for row in range(len(values)):
-        shortcut[np.uint64(shortcut[_SMALL + 1 + row])] += 1
+        small[np.uint64(places[row])] += 1
+    small[_SMALL] = 1
     return True
+
+
+@inlined
+def _empty_into(slots: Array, bits: int, entries: Records, summary: Record, small: Array) -> int:
+    """Move the counts of small integers to the hash table, and return its new `bits`."""
+    size = summary.distinct
+    bits = make_room(slots, bits, entries, size, len(small))
+    for number in range(_SMALL):
+        if small[number]:
+            size = add(slots, bits, entries, size, float(number), 0.0, small[number] + 0)
+        small[number] = 0
+    summary.distinct, small[_SMALL] = size, 0
+    return bits
 
 
 @helper
@@ -227,12 +252,9 @@ def _list_others(values: Floats, residues: Floats, common: tuple[float, float], 
         marks[row] = (value == value) & ((value != common[0]) | (residues[row] != common[1]))
     for row in range(8):
         marks[len(values) + row] = 0
-    for first in range(0, len(values), 8):
-        marked = peek(home, first, np.int64)
-        while marked:
-            lowest = np.int64(bits_of(float(marked & -marked))) >> 52  # its exponent, plus 1023
-            rows[found] = first + (lowest - 1023 >> 3)
-            found, marked = found + 1, marked & (marked - 1)
+    for row in marked(home, len(values)):
+        rows[found] = row
+        found += 1
     return found
 
 
@@ -245,10 +267,10 @@ def _count_tile(
     entries: Records,
     summary: Record,
     leaders: tuple[int, int],
-    shortcut: Array,
+    spare: tuple[Array, Array],
 ) -> int:
     """Count one tile, and return the table's new `bits`. Flags never reach the hash table."""
-    count = len(values)
+    count, (places, small) = len(values), spare
     common = _pair_at(entries, leaders[0])
     firsts, seconds, missing = _match(values, residues, common, _pair_at(entries, leaders[1]))
     summary.seen += count
@@ -260,22 +282,19 @@ def _count_tile(
         entries[leaders[0]].times += firsts
     else:
         common = (np.nan, 0.0)  # to skip it below would be a branch that cannot be predicted
+    skips = common[0] == common[0]
     if covered:
+        return bits
+    if not skips and _index_small_integers(values, residues, places, small):
         return bits
     size = summary.distinct
     # Where nearly every value is new, growing once saves counting them again at each doubling.
     is_diverse = size > TILE and 2 * size > summary.seen
     bits = make_room(slots, bits, entries, size, max(count, (len(entries) - size) * is_diverse))
-    if common[0] != common[0] and _index_small_integers(values, residues, shortcut):
-        for number in range(_SMALL):
-            if shortcut[number]:
-                size = add(slots, bits, entries, size, float(number), 0.0, shortcut[number] + 0)
-    else:
-        skips = common[0] == common[0]
-        for place in range(_list_others(values, residues, common, shortcut) if skips else count):
-            row = np.uint64(shortcut[place] if skips else place)
-            if values[row] == values[row]:
-                size = add(slots, bits, entries, size, values[row], residues[row], 1)
+    for place in range(_list_others(values, residues, common, places) if skips else count):
+        row = np.uint64(places[place] if skips else place)
+        if values[row] == values[row]:
+            size = add(slots, bits, entries, size, values[row], residues[row], 1)
     summary.distinct = size
     return bits
 
@@ -309,7 +328,7 @@ def _count(
     rows, max_distinct, min_first, _, kept = bounds
     patience = 0.5 if min_first else 2.0  # only that proof can succeed while values are many
     slots, entries = np.empty(SLOTS_PER_ENTRY * room, np.uint32), np.empty(room, known.dtype)
-    shortcut = np.empty(2 * TILE, np.int32)
+    places, small = np.empty(2 * TILE, np.int32), np.zeros(_SMALL + 1, np.int32)
     unfinished, used = np.empty(0, known.dtype), 0
     for job in claim(queue):
         column, summary = columns[job], summaries[job]
@@ -327,13 +346,19 @@ def _count(
         while start < column.length and not summary.settled:
             count = tile_rows(column, start)
             values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
-            bits = _count_tile(values, residues, slots, bits, entries, summary, leaders, shortcut)
+            bits = _count_tile(
+                values, residues, slots, bits, entries, summary, leaders, (places, small)
+            )
             start += len(values)
             # Ranking walks every entry, so it waits for rows in proportion.
             if start >= next_ranking or start == column.length or summary.distinct > max_distinct:
+                was_indexed = small[_SMALL] > 0
+                if was_indexed:
+                    bits = _empty_into(slots, bits, entries, summary, small)
                 leaders = _rank(entries, summary)
                 is_dominated = 32 * summary.first > 31 * summary.seen  # so unlikely to settle
-                next_ranking = start + int((32.0 if is_dominated else patience) * summary.distinct)
+                wait = 32.0 if is_dominated or was_indexed else patience  # their rows are cheap
+                next_ranking = start + int(wait * summary.distinct)
                 summary.settled = _is_settled(summary, bounds)
         if not summary.settled and (summary.seen < rows or summary.distinct <= kept):
             unfinished = _append(unfinished, used, entries, summary.distinct, job)
