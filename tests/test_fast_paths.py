@@ -117,7 +117,7 @@ def test_small_integers_among_other_values(rows):
 
 
 def test_the_default_rules_need_no_hash_table(monkeypatch):
-    monkeypatch.delattr("colsieve.stats.counts._count")
+    monkeypatch.delattr("colsieve.stats.counts.count_values")
     late = ["a"] * 2999
     columns = {"same": [*late, "a"], "last": [*late, "b"], "gap": [None, *late], "one": [1] * 3000}
     assert cs.fit(pa.table(columns)).dropped == ["same", "one"]
@@ -239,3 +239,33 @@ def test_keys_whose_digests_collide_stay_apart():
     groups = number_groups(keys)
     assert len(set(groups[:3])) == 3
     assert (groups[3:] == groups[:-3]).all()
+
+
+def test_nan_inside_a_wrapper_is_missing():
+    labels = pd.Index(pd.arrays.ArrowExtensionArray(pa.array([1.0, np.nan])))
+    tables = [pd.DataFrame({"a": pd.Categorical.from_codes([0, 1, 1, 1], labels)})]
+    if hasattr(pl, "Extension"):
+        floats = pl.DataFrame({"a": [1.0, np.nan, np.nan, 2.0]})
+        tables.append(floats.select(pl.col("a").ext.to(pl.Extension("mine", pl.Float64))))
+    for table in tables:
+        assert cs.fit(table, [cs.Missing(0.3)]).dropped == ["a"]
+
+
+def test_a_polars_name_that_c_cannot_hold():
+    part = pl.DataFrame({"a\0b": ["x", "y"], "c\0": [1, 1]})
+    for table in (part, pl.concat([part, part], rechunk=False)):
+        assert cs.fit(table).dropped == ["c\0"]
+
+
+def test_finely_cut_columns_are_not_described_one_chunk_at_a_time():
+    rows = np.arange(20_000)
+    table = pa.table({"whole": rows, "cut": pa.chunked_array(np.split(rows, 100))})
+    assert not as_table(table).in_place(np.array([1]))[0]
+    assert cs.fit(table).dropped == ["cut"]
+
+
+@pytest.mark.parametrize("cells", [[0.0] * 998 + [-1.7e308, 1.7e308], [5e-324, 0.0] * 500])
+def test_a_scaled_variance_past_the_range_of_floats_drops_nothing(cells):
+    for column in (np.array(cells)[:, None], np.array(cells[::-1])[:, None]):
+        for table in (column, sp.csr_array(column)):
+            assert cs.fit(table, [cs.Variance(0.02, scale="minmax")]).dropped == []

@@ -72,6 +72,13 @@ def test_what_holds_within_each_partition_but_not_across_them(build):
     assert cs.fit(parts, [cs.ConstantInGroup(1)]).dropped == [4]
 
 
+def test_a_commonest_value_that_one_partition_mostly_lacks():
+    labels = ["usual"] * 1000 + [str(n) for n in range(60_000)] + ["usual"] * 149_000
+    labels[1000:61_000:3] = ["usual"] * 20_000
+    frame, rules = pd.DataFrame({"x": labels}), [cs.QuasiConstant(0.8)]
+    assert cs.fit(in_parts(frame, 3), rules).dropped == ["x"]
+
+
 def test_a_small_budget_takes_more_passes_to_the_same_plan(ames, monkeypatch):
     rules = [cs.NearZeroVariance(), cs.QuasiConstant(0.4), cs.ConstantInGroup("Street")]
     roomy, tight = in_parts(ames, 3), in_parts(ames, 3)

@@ -59,6 +59,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(inline="always", **_OPTIONS)(function))
 
 
+def per_cell(function: Function) -> Function:
+    """A helper for an inner loop, where a call that LLVM chose to keep would be half the time."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
 def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
@@ -128,8 +133,3 @@ def fetch_and_add(_: Any, counters: Any, amount: Any) -> Any:
         return builder.atomic_rmw("add", array.data, args[1], "monotonic")
 
     return types.int64(counters, types.int64), emit
-
-
-def per_cell(function: Function) -> Function:
-    """A helper for an inner loop, where a call that LLVM chose to keep would be half the time."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -17,7 +17,7 @@ from colsieve.blocks.sources import CHUNK, LAYOUT, Sources, Storage, address_of,
 _LENGTH, _NULLS, _OFFSET, _BUFFERS, _CHILDREN, _RELEASE, _ARRAY_FIELDS = 0, 1, 2, 5, 6, 8, 10
 _GET_NEXT = 1
 # Describing a chunk takes time and memory, so many short ones are better copied.
-_FEW_CHUNKS, _ROWS_PER_CHUNK = 16, 128
+_FEW_CHUNKS, _ROWS_PER_CHUNK = 16, 4096
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -39,10 +39,11 @@ class _Batch:
 
 def exported_sources(table: Any, rows: int, storages: Array) -> Sources | None:
     """Each column of a table with `__arrow_c_stream__`, or None if it is cut too finely."""
-    batches = []
-    for batch in _batches(table):
+    batches, done = [], 0
+    for batch in _batches(table):  # which end wherever any column's chunk does
         batches.append(batch)
-        if len(batches) > _FEW_CHUNKS + rows // _ROWS_PER_CHUNK:
+        done += batch.fields[_LENGTH]
+        if len(batches) * rows > done * (_FEW_CHUNKS + rows // _ROWS_PER_CHUNK):
             return None
     fields = np.array([batch.fields for batch in batches], np.int64).reshape(-1, _ARRAY_FIELDS)
     if not rows or fields[:, _LENGTH].sum() != rows:  # the export failed

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from colsieve.arrays import Array, Integers, Records
 from colsieve.blocks.sources import Source, arrow_source, numpy_source
+from colsieve.blocks.tiles import GOLDEN_MULTIPLIER, bit_at
 from colsieve.jit import helper, kernel, peek, per_cell
 
 # The kernel is for what columns are read far down: long ones of few labels. Arrow takes the rest,
@@ -96,7 +97,7 @@ def _tail_word(address: int, length: int, place: int) -> int:
 @per_cell
 def _mix(digest: Any, word: int) -> Any:
     """Use the high bits."""
-    return ((digest >> np.uint64(32)) + digest + np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
+    return ((digest >> np.uint64(32)) + digest + np.uint64(word)) * GOLDEN_MULTIPLIER
 
 
 @helper
@@ -122,7 +123,7 @@ def _encode(
     size = 0
     buffers: Any = np.int64(data.ctypes.data)
     for row in range(len(codes)):
-        if mask != 0 and not (peek((mask + row) >> 3, 0, np.uint8) >> ((mask + row) & 7)) & 1:
+        if mask != 0 and not bit_at(mask + row):
             codes[row] = -1
             continue
         address, length = _find(index, width, buffers, row)

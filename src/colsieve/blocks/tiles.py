@@ -11,6 +11,8 @@ from colsieve.blocks.sources import CHUNK, Storage, address_of
 from colsieve.jit import bits_of, helper, inlined, peek, pointer_to, prefetch
 
 TILE = 1024
+EXACT_INTEGERS = 2.0**53  # a float holds every whole number below it
+GOLDEN_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # for hashing
 FIRST_TILE = 16  # most columns are settled by their first few rows
 SCRATCH = 3 * TILE
 
@@ -37,8 +39,8 @@ def tile_rows(column: Record, start: int) -> int:
 @helper
 def load(
     layout: Record, index: int, start: int, count: int, scratch: Floats
-) -> tuple[Floats, Floats, bool]:
-    """Values and residues of at most `TILE` cells, and whether the residues are all zero.
+) -> tuple[Floats, Floats]:
+    """Values and residues of at most `TILE` cells.
 
     They are valid until `scratch` is next used, and must not be written to.
     """
@@ -58,7 +60,7 @@ def load(
         _look_up(layout.lookup, _floats(values, count), _floats(home + _RESIDUES, count))
         plain = False
     residues = home + (_ZEROS if plain else _RESIDUES)
-    return _floats(values, count), _floats(residues, count), plain
+    return _floats(values, count), _floats(residues, count)
 
 
 @helper
@@ -86,7 +88,7 @@ def announce(layout: Record, index: int, start: int, count: int) -> None:
 def scramble(value: float, residue: float) -> Any:
     """A hash of a cell that is not missing. Use its high bits."""
     bits = bits_of(value + 0.0) + (bits_of(residue + 0.0) >> np.uint64(3))  # -0.0 + 0.0 is 0.0
-    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return (bits ^ (bits >> np.uint64(32))) * GOLDEN_MULTIPLIER
 
 
 @helper
@@ -146,7 +148,7 @@ def _convert(layout: Record, address: int, count: int, home: int, is_part: bool)
         _widen(address, step, np.uint32, 4, values)
     elif storage == Storage.BIT:
         for row in range(count):
-            values[row] = _bit(address + row * step)
+            values[row] = bit_at(address + row * step)
     else:
         _widen(address, step, np.int64, 8, values)
         signed = storage == Storage.INT64
@@ -191,7 +193,7 @@ def _keep_lost_bits(
 
 
 @helper
-def _bit(position: int) -> int:
+def bit_at(position: int) -> int:
     bit: int = (peek(position >> 3, 0, np.uint8) >> (position & 7)) & 1
     return bit
 
@@ -215,7 +217,7 @@ def _hide_missing(first: int, step: int, values: Floats) -> None:
             values[place] = values[place] if present & (1 << row) else np.nan
         done += _BITS_AT_ONCE
     while done < len(values):
-        values[done] = values[done] if _bit(first + done) else np.nan
+        values[done] = values[done] if bit_at(first + done) else np.nan
         done += 1
 
 

@@ -113,11 +113,15 @@ class Variance(Rule):
         return Moments(self.threshold * (rows - self.ddof) * (1 + _PROOF_MARGIN), self.ddof)
 
     def _unit(self, evidence: Evidence, columns: Integers, moments: Records) -> Array | float:
-        if self.scale == "mean":
-            return moments["mean"]
-        if self.scale == "minmax":
-            return evidence.gather(Extremes(), columns)["span"]
-        return 1.0
+        if not self.scale:
+            return 1.0
+        unit = (
+            moments["mean"]
+            if self.scale == "mean"
+            else evidence.gather(Extremes(), columns)["span"]
+        )
+        # A range that overflows, or a spread that underflows, leaves the ratio unknown: it stays.
+        return np.where(np.isinf(unit) | (moments["deviation"] == 0), np.nan, unit)
 
 
 def _not_flags(moments: Records) -> Mask:

@@ -13,7 +13,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from colsieve.api import fit
 from colsieve.arrays import Mask
@@ -22,7 +22,7 @@ from colsieve.incremental import Ledger
 from colsieve.names import as_names, locate
 from colsieve.plan import Plan
 from colsieve.rules import Rule, in_running_order
-from colsieve.sklearn.inputs import checked_table
+from colsieve.sklearn.inputs import check_features, checked_table
 from colsieve.tables import as_table
 from colsieve.tables.base import Table
 from colsieve.threads import Threads
@@ -86,7 +86,7 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         """Judge the columns of `X`. `y` is looked at only if a setting needs it."""
         table = checked_table(X, self)
-        validate_data(self, X, skip_check_array=True)
+        check_features(X, table, self, reset=True)
         rules = self._checked_rules()
         if self._needs_target() and y is None:
             raise ColsieveError(
@@ -117,7 +117,7 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             )
         settings = self._checked_rules(), as_names(self.keep), as_names(self.ignore)
         table, ledger = checked_table(X, self), vars(self).get("_fitted")
-        validate_data(self, X, skip_check_array=True, reset=ledger is None)
+        check_features(X, table, self, reset=ledger is None)
         if ledger is None:
             ledger, self._names = Ledger(*settings), table.names
         elif settings != (ledger.rules, ledger.keep, ledger.ignore):
@@ -142,7 +142,7 @@ class Sieve(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """`X` without the dropped columns, its dtypes and index untouched."""
         check_is_fitted(self)
         table = checked_table(X, self)
-        validate_data(self, X, skip_check_array=True, reset=False)
+        check_features(X, table, self, reset=False)
         self._check_names(table)
         if isinstance(self._names, range) and not isinstance(table.names, range):
             table = as_table(np.asarray(X))  # the steps that follow were fitted on arrays too

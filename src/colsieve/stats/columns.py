@@ -114,7 +114,7 @@ def _copy_out(layouts: Records, columns: Records, scratch: Floats, cells: Floats
     for column in columns:
         for start in range(0, column.length, TILE):
             count = min(TILE, column.length - start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             all_values, all_residues = cells[0, used:], cells[1, used:]
             for row in range(count):
                 all_values[row], all_residues[row] = values[row], residues[row]

@@ -97,7 +97,7 @@ def _mark(
         start = 0
         while start < column.length and not state.settled:
             count = tile_rows(column, start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             start += len(values)
             for row in range(len(values)):  # apart from the marking, so that it vectorises
                 hashes[row] = scramble(values[row], residues[row]) >> np.uint64(shift)

@@ -14,7 +14,15 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import Block
 from colsieve.blocks.grids import large_grid_of
-from colsieve.blocks.tiles import FIRST_TILE, SCRATCH, TILE, load, new_scratch, scramble
+from colsieve.blocks.tiles import (
+    FIRST_TILE,
+    GOLDEN_MULTIPLIER,
+    SCRATCH,
+    TILE,
+    load,
+    new_scratch,
+    scramble,
+)
 from colsieve.jit import helper, inlined, kernel
 from colsieve.stats.across import agree_until
 from colsieve.stats.base import Statistic, record_type
@@ -65,7 +73,7 @@ def number_groups(*keys: Array) -> Integers:
         for key in keys:
             digests ^= np.add(key, 0.0, dtype=np.float64).view(np.uint64)
             digests ^= digests >> np.uint64(32)
-            digests *= np.uint64(0x9E3779B97F4A7C15)
+            digests *= GOLDEN_MULTIPLIER
         order = np.argsort(digests)
         changes = _changes(keys, order)
         if np.array_equal(changes, _changes([digests], order)):  # none collide
@@ -172,8 +180,8 @@ def _advance(
         differences = 0
         while start < ours.length and differences == 0:
             count = min(4 * count, TILE, ours.length - start)
-            values, residues, _ = load(layouts[ours.layout], ours.index, start, count, scratches[0])
-            others, other_residues, _ = load(
+            values, residues = load(layouts[ours.layout], ours.index, start, count, scratches[0])
+            others, other_residues = load(
                 layouts[theirs.layout], theirs.index, start, count, scratches[1]
             )
             for row in range(count):
@@ -187,5 +195,5 @@ def _advance(
         agreed[followers[job]], hashes[job] = start, -1
         if differences:
             count = min(_HASHED_CELLS, ours.length - start)
-            values, residues, _ = load(layouts[ours.layout], ours.index, start, count, scratches[0])
+            values, residues = load(layouts[ours.layout], ours.index, start, count, scratches[0])
             hashes[job] = _hash(values, residues)

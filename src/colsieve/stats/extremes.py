@@ -79,7 +79,7 @@ def _find_extremes(
         start = 0
         while start < column.length and state.span <= max_span:
             count = tile_rows(column, start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             start += len(values)
             # Counting vectorises where a minimum that skips NaN does not, and few tiles hold
             # a new extreme.

@@ -121,7 +121,7 @@ def _count(
         start = found = met = 0
         while start < column.length and found < len(sizes):
             count = min(TILE, column.length - start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             numbers = load_row_numbers(row_layouts, column, start, count, row_scratch)
             for place in range(count):
                 group = groups[int(numbers[place])]

@@ -22,7 +22,8 @@ class _Minority(Fold[Integers, Records]):
     def measure(self, part: Evidence, columns: Integers) -> Integers:
         enough = min(self.most, part.rows // 2)
         counts = part.gather(ValueCounts(part.rows, min_first=part.rows - enough), columns)
-        return np.asarray(counts["seen"] - np.maximum(counts["first"], counts["missing"]))
+        exact = part.rows - np.maximum(counts["first"], counts["missing"])
+        return np.where(counts["settled"], enough + 1, exact)  # all that settling has proved
 
     def merge(self, one: Integers, other: Integers) -> Integers:
         return one + other

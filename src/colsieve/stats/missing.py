@@ -86,7 +86,7 @@ def _count_present(
         start = 0
         while start < column.length and present < enough:
             count = min(max(enough - present, 4 * FIRST_TILE), TILE, column.length - start)
-            values, _, _ = load(layout, column.index, start, count, scratch)
+            values, _ = load(layout, column.index, start, count, scratch)
             for row in range(len(values)):
                 present += values[row] == values[row]
             start += len(values)

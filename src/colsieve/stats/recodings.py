@@ -170,7 +170,7 @@ def _fingerprint(
         size = bits = start = missing = missing_weight = stored_weight = 0
         while start < column.length and size <= most:
             count = min(TILE, column.length - start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             numbers = load_row_numbers(row_layouts, column, start, count, row_scratch)
             bits = make_room(slots, bits, entries, size, count)
             for place in range(count):

@@ -37,7 +37,7 @@ def count_sole_value(
         start = 0
         while start < column.length and not varies:
             count = tile_rows(column, start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             row = alike = missing = 0
             while sole != sole and row < count:
                 sole, sole_residue, row = values[row], residues[row], row + 1

@@ -36,7 +36,7 @@ def _standardise(
         shrink = 1 / np.sqrt(moment.present)
         for start in range(0, column.length, TILE):
             count = min(TILE, column.length - start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             out = cells[job, start:]
             for row in range(count):
                 offset = (values[row] - mean) + (residues[row] - mean_residue)

@@ -5,13 +5,13 @@ import numpy as np
 from colsieve.arrays import Integers, Records
 from colsieve.blocks.block import Block, column_records, joined, ragged_layouts
 from colsieve.blocks.grids import Grid, large_grid_of
+from colsieve.blocks.tiles import EXACT_INTEGERS
 from colsieve.stats.across import count_across, strays_by_column
 from colsieve.stats.hash_table import entry_records
 from colsieve.threads import Threads
 
 _HEAD_ROWS, _HEAD_COLUMNS = 1024, 127
 _GOLDEN = 0.6180339887498949  # spreads the picks evenly, in step with no pattern of columns
-_EXACT_INTEGERS = 2.0**53
 
 
 def count_two_valued(
@@ -30,7 +30,7 @@ def count_two_valued(
     missing, listed = np.sum([part.times[2:] for part in parts], axis=0)[:, indices]
     counted = times.sum(axis=1) + missing + listed == block.rows
     if grid.cells.dtype.kind != "f":
-        counted &= (abs(values) < _EXACT_INTEGERS).all(axis=1)
+        counted &= (abs(values) < EXACT_INTEGERS).all(axis=1)
     found = counted[:, None] & (times > 0)
     entries = entry_records(values[found], 0.0, times[found], np.nonzero(found)[0])
 

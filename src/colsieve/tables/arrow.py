@@ -72,12 +72,13 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
     if isinstance(cells, pa.Array) and arrow_in_place(cells.type):
         return InPlace(position, arrow_source(cells))
 
+    missing_count = (lambda: cells.null_count) if _only_null_is_missing(cells) else None
     if isinstance(cells, pa.DictionaryArray) and has_few_labels(len(cells.dictionary), len(cells)):
         return coded_part(
             position,
             lambda start, stop: arrow_source(cells.indices[start:stop]),
             cache(lambda: label_values(cells.dictionary)),
-            (lambda: cells.null_count) if _only_null_is_missing(cells) else None,
+            missing_count,
         )
 
     def missing(start: int, stop: int) -> Array:
@@ -90,7 +91,7 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
         lambda: arrow_kind(cells.type),
         lambda start, stop: encode_arrow(cells.slice(start, stop - start)),
         missing if is_text(cells.type) else None,
-        (lambda: cells.null_count) if _only_null_is_missing(cells) else None,
+        missing_count,
     )
 
 

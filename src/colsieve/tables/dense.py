@@ -20,7 +20,7 @@ from colsieve.wording import quoted
 
 _BYTES_PER_COPIED_CELL = 32
 _FEWEST_ROWS = 512  # below this, a block of very many columns would be all overhead
-_ROWS_PER_LABEL = 16
+_FEW_LABELS, _ROWS_PER_LABEL = 32, 256  # a label takes about 100 bytes to join with the others
 _COPY_COST = 16  # in reads of a cell in place
 
 
@@ -39,6 +39,8 @@ class EachInPlace(NamedTuple):
 
 
 class Copied(NamedTuple):
+    """Anything but plain numbers, which kernels see through a copy or a table of its labels."""
+
     position: int
     kind: Callable[[], Kind]
     encode: Callable[[int, int], Encoded]  # of the rows from start to stop
@@ -62,7 +64,7 @@ def coded_part(
 
 
 def has_few_labels(labels: int, rows: int) -> bool:
-    return labels * _ROWS_PER_LABEL <= max(rows, _FEWEST_ROWS)
+    return labels <= max(_FEW_LABELS, rows // _ROWS_PER_LABEL)
 
 
 Part = InPlace | EachInPlace | Copied

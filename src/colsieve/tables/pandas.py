@@ -92,6 +92,9 @@ def open_frame(frame: pd.DataFrame) -> Table:
 def _extension_part(position: int, cells: Any) -> InPlace | Copied:
     if isinstance(cells, _NULLABLE):
         return column_part(position, cells._data, cells._mask)
+    if isinstance(cells, pd.Categorical) and cells.categories.dtype.kind == "f":
+        # Arrow's floats can have NaN for a label, which pandas does not call missing.
+        return Copied(position, lambda: Kind.OTHER, lambda start, stop: _encode(cells[start:stop]))
     if isinstance(cells, pd.Categorical) and has_few_labels(len(cells.categories), len(cells)):
         return coded_part(
             position,

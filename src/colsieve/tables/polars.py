@@ -19,7 +19,16 @@ from colsieve.tables.dense import Copied, DenseTable, EachInPlace, Part, coded_p
 
 _PLAIN: dict[type, int] = {
     pl.Boolean: Storage.BIT,
-    **{getattr(pl, s.name.title().replace("Ui", "UI")): s for s in Storage if s != Storage.BIT},
+    pl.Float64: Storage.FLOAT64,
+    pl.Float32: Storage.FLOAT32,
+    pl.Int8: Storage.INT8,
+    pl.Int16: Storage.INT16,
+    pl.Int32: Storage.INT32,
+    pl.UInt8: Storage.UINT8,
+    pl.UInt16: Storage.UINT16,
+    pl.UInt32: Storage.UINT32,
+    pl.Int64: Storage.INT64,
+    pl.UInt64: Storage.UINT64,
 }
 
 
@@ -43,7 +52,7 @@ class PolarsTable(DenseTable):
                 yield EachInPlace(whole, sources)
                 separate[whole] = False
         if len(positions := np.flatnonzero(separate)):
-            arrays = [pa.chunked_array(frame.to_series(column)) for column in positions.tolist()]
+            arrays = [_exported(frame.to_series(column)) for column in positions.tolist()]
             yield from arrow_parts(positions, pa.table(arrays, [""] * len(arrays)))
         labels = cache(_labels)
         for position in np.flatnonzero(storages < 0).tolist():
@@ -59,6 +68,10 @@ class PolarsTable(DenseTable):
                 pl.selectors.all()
             )  # which, unlike selecting none, keeps the height
         return self._frame[:, columns.tolist()]
+
+
+def _exported(column: pl.Series) -> pa.ChunkedArray:
+    return pa.chunked_array(column.alias(""))  # Polars panics on a name that C cannot hold
 
 
 def _labels(dtype: Any, rows: int) -> Values | None:
@@ -99,12 +112,13 @@ def _copied(position: int, column: pl.Series) -> Copied:
         cells = column.slice(start, stop - start)
         if beyond_arrow:
             return encode_numpy(_objects(cells))
-        return encode_arrow(pa.chunked_array(cells) if dtype == pl.String else cells.to_arrow())
+        return encode_arrow(_exported(cells) if dtype == pl.String else cells.to_arrow())
 
     def missing(start: int, stop: int) -> Array:
         return column.slice(start, stop - start).is_null().to_numpy()
 
-    if dtype.is_float() or dtype == pl.Object:  # in which NaN is missing too
+    # In these NaN is missing too. An extension type may be made of floats.
+    if dtype.is_float() or dtype == pl.Object or hasattr(dtype, "ext_storage"):
         return Copied(position, kind, encode)
     return Copied(position, kind, encode, missing, column.null_count)
 

@@ -112,8 +112,8 @@ def _update(
         left, right = columns[pairs[job, 0]], columns[pairs[job, 1]]
         for start in range(0, left.length, TILE):
             count = min(TILE, left.length - start)
-            all_x, x_residues, _ = load(layouts[left.layout], left.index, start, count, x_scratch)
-            all_y, y_residues, _ = load(layouts[right.layout], right.index, start, count, y_scratch)
+            all_x, x_residues = load(layouts[left.layout], left.index, start, count, x_scratch)
+            all_y, y_residues = load(layouts[right.layout], right.index, start, count, y_scratch)
             x, y = scratch[6 * TILE : 6 * TILE + count], scratch[7 * TILE : 7 * TILE + count]
             for row in range(count):
                 both = (all_x[row] == all_x[row]) & (all_y[row] == all_y[row])

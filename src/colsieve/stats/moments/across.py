@@ -5,20 +5,20 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Records
 from colsieve.blocks.block import Block
 from colsieve.blocks.grids import grid_of
-from colsieve.blocks.tiles import FIRST_TILE, TILE, load, new_scratch
+from colsieve.blocks.tiles import EXACT_INTEGERS, FIRST_TILE, TILE, load, new_scratch
 from colsieve.jit import helper, kernel
 from colsieve.stats.moments.state import MOMENTS, Bounds, absorb_sums, absorb_tile, settle
 
 _ROWS_AT_ONCE = 8  # summed in registers between visits to the sums
 _FEWEST_ACROSS = 16  # with fewer columns left it is quicker to gather each one's cells
-_EXACT_INTEGERS = 2.0**52
+_SMALL_INTEGERS = EXACT_INTEGERS / 2  # so that their differences are exact too
 
 
 def read_across(block: Block, bounds: Bounds) -> Records:
     states = np.zeros(block.width, MOMENTS)
     indices = np.ascontiguousarray(block.columns["index"])
     cells, stride, _ = grid_of(block) or (np.empty(0), 0, 0)
-    largest = np.inf if cells.dtype.kind == "f" else _EXACT_INTEGERS
+    largest = np.inf if cells.dtype.kind == "f" else _SMALL_INTEGERS
     # Lines a multiple of 4096 bytes apart would compete for the same places in the cache.
     sums = new_scratch(5 * ((int(indices.max()) | 511) + 105)).reshape(5, -1)
     grid = cells, stride, largest
@@ -89,7 +89,7 @@ def _read(
             if not (
                 exact and absorb_sums(state, pivot, 0.0, int(present), total, squares, distance)
             ):
-                values, residues, _ = load(layouts[0], index, start, count, scratch)
+                values, residues = load(layouts[0], index, start, count, scratch)
                 absorb_tile(state, values, residues)
             settle(state, bounds)
         start += count

@@ -43,7 +43,7 @@ def _read(
         start = 0
         while start < column.length and not state.settled:
             count = min(_rows_wanted(state, bounds[0]), column.length - start)
-            values, residues, _ = load(layouts[column.layout], column.index, start, count, scratch)
+            values, residues = load(layouts[column.layout], column.index, start, count, scratch)
             absorb_tile(state, values, residues)
             settle(state, bounds)
             start += len(values)

@@ -8,19 +8,19 @@ import numpy as np
 
 from colsieve.arrays import Array, Floats, Integers, Mask, Records
 from colsieve.blocks.block import CompressedRows
+from colsieve.blocks.tiles import EXACT_INTEGERS
 from colsieve.jit import kernel
 from colsieve.stats.moments.state import MOMENTS, SAFE_SIZES
 from colsieve.threads import Threads
 
 _STRIP_ROWS = 2**14  # summed apart, which bounds the rounding
 _MOST_CANCELLED = 0.9  # of the mean square, by the square of the mean
-_EXACT_INTEGERS = 2.0**53
 
 
 def read_scattered(matrix: CompressedRows, threads: Threads) -> tuple[Records, Mask]:
     """The moments of every column, and which of them are right."""
     starts, width = matrix.row_starts, matrix.width
-    largest = SAFE_SIZES[1] if matrix.cells.dtype.kind == "f" else _EXACT_INTEGERS
+    largest = SAFE_SIZES[1] if matrix.cells.dtype.kind == "f" else EXACT_INTEGERS
 
     def sum_rows(start: int, stop: int) -> tuple[Floats, Integers]:
         sums, missing = np.zeros((width, 2)), np.zeros(width, np.int64)
