@@ -260,8 +260,10 @@ def test_a_polars_name_that_c_cannot_hold():
 def test_finely_cut_columns_are_not_described_one_chunk_at_a_time():
     rows = np.arange(20_000)
     table = pa.table({"whole": rows, "cut": pa.chunked_array(np.split(rows, 100))})
+    frame = pl.from_arrow(table.select([1]), rechunk=False).insert_column(0, pl.Series("x", rows))
+    for container in (table, frame):
+        assert cs.fit(container).dropped == ["cut"]
     assert not as_table(table).in_place(np.array([1]))[0]
-    assert cs.fit(table).dropped == ["cut"]
 
 
 @pytest.mark.parametrize("cells", [[0.0] * 998 + [-1.7e308, 1.7e308], [5e-324, 0.0] * 500])

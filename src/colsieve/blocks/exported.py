@@ -37,13 +37,17 @@ class _Batch:
             release(self.fields[field])(self.fields)
 
 
+def most_chunks(rows: int) -> int:
+    return _FEW_CHUNKS + rows // _ROWS_PER_CHUNK
+
+
 def exported_sources(table: Any, rows: int, storages: Array) -> Sources | None:
     """Each column of a table with `__arrow_c_stream__`, or None if it is cut too finely."""
     batches, done = [], 0
     for batch in _batches(table):  # which end wherever any column's chunk does
         batches.append(batch)
         done += batch.fields[_LENGTH]
-        if len(batches) * rows > done * (_FEW_CHUNKS + rows // _ROWS_PER_CHUNK):
+        if len(batches) * rows > done * most_chunks(rows):
             return None
     fields = np.array([batch.fields for batch in batches], np.int64).reshape(-1, _ARRAY_FIELDS)
     if not rows or fields[:, _LENGTH].sum() != rows:  # the export failed

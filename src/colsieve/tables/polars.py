@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from colsieve.arrays import Array, Integers
 from colsieve.blocks.encoding import Encoded, encode_arrow, encode_numpy, label_values
-from colsieve.blocks.exported import exported_sources
+from colsieve.blocks.exported import exported_sources, most_chunks
 from colsieve.blocks.kinds import Kind, numpy_kind
 from colsieve.blocks.sources import Storage, arrow_source
 from colsieve.blocks.values import Values
@@ -43,6 +43,7 @@ class PolarsTable(DenseTable):
         storages = np.array([_PLAIN.get(type(dtype), -1) for dtype in frame.dtypes], np.int64)
         # `n_chunks("all")` takes seven times as long, to wrap each column.
         chunks = np.array([column.n_chunks() for column in frame._df.get_columns()], np.int64)
+        storages[chunks > most_chunks(self.rows)] = -1
         separate = storages >= 0
         # Exporting a frame would copy its chunked columns, and exporting a column does not.
         whole = np.flatnonzero(separate & (chunks == 1))

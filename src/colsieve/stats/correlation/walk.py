@@ -29,6 +29,8 @@ def walk(
     """
     kept, partners = order[:protected], {}
     first, rest = np.split(order[protected:], [correlations.first_tile])
+    if len(first) and 4 * len(_settle(correlations, first, first, threshold)) < len(first):
+        first, rest = first[:0], order[protected:]  # too little is correlated to repay two steps
     for tile in [first, *_tiles(rest, correlations.tile)]:
         for earlier in [*_tiles(kept, correlations.tile), None]:
             if len(tile):
