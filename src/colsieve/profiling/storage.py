@@ -105,7 +105,7 @@ def _read_column(stored: Any, rows: int) -> _Column:
         moments["varies"] = field(stored, "varies", bool)
         for record, figures in ((moments, _MOMENTS), (extremes, _EXTREMES)):
             for figure in figures:
-                record[figure] = float(field(stored, figure, float, str))
+                record[figure] = float(field(stored, figure, float, int, str))
     if "values" in stored:
         counts["histogram"] = _read_histogram(stored, counts, present)
     return _Column(name, True, label, _KINDS[kind], moments, extremes, counts)

@@ -79,6 +79,8 @@ def _labels(dtype: Any, rows: int) -> Values | None:
     """Those that a categorical's physical codes index, which whole frames usually share."""
     labels = dtype.categories
     if not isinstance(labels, pl.Series):
+        if not hasattr(labels, "to_series"):  # Polars 1 cannot list them
+            return None
         labels = labels.to_series()
     return label_values(labels.to_arrow()) if has_few_labels(len(labels), rows) else None
 
