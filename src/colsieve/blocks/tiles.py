@@ -172,10 +172,10 @@ def _widen(address: int, step: int, scalar_type: Any, size: int, values: Floats)
 
 @helper
 def _may_have_lost_bits(values: Floats, signed: bool) -> bool:
-    floor = -(2.0**53) if signed else -1.0
+    floor = -EXACT_INTEGERS if signed else -1.0
     large = 0
     for row in range(len(values)):
-        large += (values[row] <= floor) | (values[row] >= 2.0**53)
+        large += (values[row] <= floor) | (values[row] >= EXACT_INTEGERS)
     return large > 0
 
 

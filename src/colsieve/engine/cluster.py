@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -74,8 +74,7 @@ class ClusterScanner(Scanner):
                 f"counted, and {rows:,} in a later pass. Its source is changing, or its query "
                 f"does not repeat. {self.table.remedy}"
             )
-        found: Result = result
-        return found
+        return cast(Result, result)
 
     def vector(self, target: Any) -> Scanner:
         return replace(self, table=self.table.vector(target))

@@ -61,9 +61,8 @@ class Ledger:
             return
         batch = Scanner(table, threads)
         if any(isinstance(rule, QuasiConstant | NearZeroVariance) for rule in self.rules):
-            summaries = summarise(
-                batch, self.ignore, math.inf
-            )  # any value may yet be the commonest
+            # Any value may yet be the commonest.
+            summaries = summarise(batch, self.ignore, math.inf)
         else:
             summaries = summarise(batch, self.ignore, FEW_VALUES, FEW_VALUES)
         if not self._entries:

@@ -62,25 +62,25 @@ def _add_counts(one: Records, other: Records, statistic: Histograms) -> Records:
     for whole, empty in ((one, other), (other, one)):
         counts[empty["distinct"] == 0] = whole[empty["distinct"] == 0]
     counts["seen"], counts["missing"] = statistic.rows, one["missing"] + other["missing"]
-    if (exact := _has_every_value(one) & _has_every_value(other)).any():
+    (ours_whole, ours_led), (theirs_whole, theirs_led) = _known(one), _known(other)
+    if (exact := ours_whole & theirs_whole).any():
         added = statistic.add(one[exact], other[exact])
         bound_past_cap(
             added, statistic.rows, statistic.rows - added["missing"], statistic.max_distinct
         )
         counts[exact] = added
-    for column in np.flatnonzero(~exact & _has_leader(one) & _has_leader(other)).tolist():
+    for column in np.flatnonzero(~exact & ours_led & theirs_led).tolist():
         ours, theirs = (side["histogram"][column].commonest() for side in (one, other))
         if _are_equal(ours.values, theirs.values):
             counts["histogram"][column] = Histogram(ours.values, ours.times + theirs.times)
     return counts
 
 
-def _has_every_value(counts: Records) -> Mask:
-    return np.asarray(~counts["settled"] & (counts["distinct"] == _values_held(counts)))
-
-
-def _has_leader(counts: Records) -> Mask:
-    return np.asarray((_values_held(counts) > 0) & (counts["first"] > counts["second"]))
+def _known(counts: Records) -> tuple[Mask, Mask]:
+    """Which columns hold every value's count, and which that of a sole commonest value."""
+    held = _values_held(counts)
+    whole = ~counts["settled"] & (counts["distinct"] == held)
+    return whole, (held > 0) & (counts["first"] > counts["second"])
 
 
 def _values_held(counts: Records) -> Integers:
