@@ -25,6 +25,24 @@ def float_array(floats: Floats) -> pa.Array:
     return pa.Array.from_buffers(pa.float64(), len(floats), [None, pa.py_buffer(floats)])
 
 
+def boolean_array(mask: Mask) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
+
+
+def with_nulls(array: pa.Array, missing: Mask) -> pa.Array:
+    """With these cells null. The array has none that are."""
+    if not missing.any():
+        return array
+    present = boolean_array(np.append(np.zeros(array.offset, np.bool_), ~missing))
+    buffers = [present.buffers()[1], *array.buffers()[1:]]
+    return pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)
+
+
+def mask_of(booleans: pa.Array) -> Mask:
+    return np.from_dlpack(booleans.cast(pa.uint8())).view(np.bool_)
+
+
 def text_array(strings: Sequence[str]) -> pa.Array:
     encoded = [string.encode() for string in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)

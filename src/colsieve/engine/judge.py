@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from colsieve.arrays import Array, Integers, Mask
+from colsieve.arrays import Array, Integers
+from colsieve.engine.foresight import prepare_table
 from colsieve.engine.listed import Listed, listed_columns, without_listed
 from colsieve.engine.notes import find_notes
 from colsieve.engine.notes.names import name_notes
@@ -13,13 +14,12 @@ from colsieve.engine.notes.outcome import Outcome
 from colsieve.engine.notes.spelling import respellings_for
 from colsieve.engine.rulings import Rulings
 from colsieve.engine.run import run_rules
-from colsieve.engine.scope import Scopes, apply_rule, named_scope
+from colsieve.engine.scope import Scopes, named_scope
 from colsieve.engine.verdict import Role
 from colsieve.errors import ColsieveError
 from colsieve.names import NameIndex, as_names
-from colsieve.rules.rule import SELECTORS, BuiltInRule, Rule
+from colsieve.rules.rule import BuiltInRule, Rule
 from colsieve.sources.base import Source, Target
-from colsieve.sources.local import Local
 from colsieve.sources.target import is_name
 from colsieve.wording import quoted
 
@@ -57,7 +57,7 @@ def judge(
     listed = listed_columns(rules, index)
     _refuse_to_drop(source, listed, roles)
     scopes = [(rule, named_scope(rule, index)) for rule in without_listed(rules)]
-    _prepare(source, scopes, roles)
+    prepare_table(source, scopes, roles)
     if target is not None and (holder := source.for_target(None if is_name(target) else target)):
         source.target = Target(holder, target_column)
     if source.rows == 0:
@@ -111,41 +111,6 @@ def _refuse_to_drop(source: Source, listed: Integers, roles: Array) -> None:
                 f"Both drop and {argument} name {quoted(source.names[column])}. "
                 "Take it out of one of them."
             )
-
-
-def _prepare(source: Source, scopes: Scopes, roles: Array) -> None:
-    """Tell a table that is costly to read which columns will be read to the end.
-
-    Those are likely to be the ones that its first rows would lose. A wrong guess costs time only.
-    """
-    needed = roles != Role.IGNORE
-    if first_rows := source.table.preview():
-        preview = Local(first_rows, source.threads)
-        if all(rule.keeps_text_too and rule.columns not in SELECTORS for rule, _ in scopes):
-            needed = _expect_the_same_drops(source, preview, scopes, roles)
-        else:  # each column's type must be settled, as it is already for those that hold text
-            needed &= preview.are_numeric(np.arange(len(roles))) | (roles == Role.TARGET)
-    source.table.prepare(np.flatnonzero(needed), source.threads)
-
-
-def _expect_the_same_drops(source: Source, preview: Local, scopes: Scopes, roles: Array) -> Mask:
-    """Which columns must be read, if the table loses those that its first rows do."""
-    guess = Rulings(preview.names, preview.rows, roles)
-    for rule, scope in scopes:
-        apply_rule(rule, scope, preview, guess)
-    # A column of numbers that varies after all would be read again for any lossy rule.
-    may_need = preview.are_numeric(np.arange(len(roles))) & any(not r.lossless for r, _ in scopes)
-    needed: Mask = roles == Role.TARGET
-    expected = {}
-    for rule, drops in guess.drops:
-        for column, fact in zip(drops.columns.tolist(), drops.facts, strict=True):
-            partners = rule.partners(fact)
-            if rule.lossless and (partners or not may_need[column]):
-                expected[column] = partners[0] if partners else column
-            else:
-                needed[[column, *partners]] = True
-    source.table.expect_repeats(*np.array([[*expected], [*expected.values()]], np.int64))
-    return needed
 
 
 def _refuse_without_target(rules: Sequence[Rule], rescue: bool) -> None:

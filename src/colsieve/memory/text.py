@@ -7,19 +7,23 @@ import pyarrow as pa
 
 from colsieve.arrays import Array, Integers, Records
 from colsieve.jit import helper, kernel, per_cell
-from colsieve.memory.layouts import View, arrow_view, numpy_view
+from colsieve.memory.layouts import View, address_of, arrow_view, numpy_view
 from colsieve.memory.pointers import peek
 from colsieve.memory.tiles import GOLDEN_MULTIPLIER, bit_at
 from colsieve.tuning import tuning
 
 # Our kernel is quicker than Arrow's on a long column of few labels, which is the kind that gets
 # read to the end. Arrow encodes any other.
-_MOST_LABELS, _SLOT_BITS = 2048, 14
+_FEWEST_LABELS, _MOST_LABELS, _SLOT_BITS = 32, 2048, 14
 _LABEL = np.dtype([(field, np.int64) for field in ("address", "length", "first", "second")])
 _VIEW, _LONGEST_INLINE = 16, 12  # the bytes of a string view, and of a string held inside one
 # For each length up to 16, masks that keep so many bytes of two 64-bit words.
 _FIRST_MASKS, _SECOND_MASKS = (255 * np.tri(17, 16, -1, np.uint8)).view(np.int64).T.copy()
 _WIDTHS = {pa.string().id: 4, pa.large_string().id: 8, pa.string_view().id: _VIEW}
+
+# The address of the offsets or views, the bytes from one row's to the next, the bytes in one, and
+# how far past its offset a string starts.
+Layout = tuple[int, int, int, int]
 
 
 def is_text(arrow_type: pa.DataType) -> bool:
@@ -35,46 +39,61 @@ def without_views(cells: pa.Array) -> pa.Array:
 
 def text_codes(cells: pa.Array) -> tuple[View, pa.Array]:
     """A code for each cell, and the distinct strings that the codes index."""
-    if len(cells) >= tuning.text_kernel_rows and (found := _few_labels(cells)):
-        return found
+    if len(cells) >= tuning.text_kernel_rows:
+        spans = [
+            (one.address, one.address + one.size) if one else (0, 0) for one in cells.buffers()
+        ]
+        (validity, _), (index, _) = spans[:2]
+        width = _WIDTHS[cells.type.id]
+        mask = 8 * validity + cells.offset if cells.null_count else 0
+        layout = index + width * cells.offset, width, width, 0
+        if found := _few_labels(layout, spans[1:], mask, len(cells), _MOST_LABELS):
+            return numpy_view(found[0]), found[1]
     coded = without_views(cells).dictionary_encode()
     return arrow_view(coded.indices), coded.dictionary
 
 
-def _few_labels(cells: pa.Array) -> tuple[View, pa.Array] | None:
-    spans = [(one.address, one.address + one.size) if one else (0, 0) for one in cells.buffers()]
-    (validity, _), (index, _) = spans[:2]
-    width = _WIDTHS[cells.type.id]
-    mask = 8 * validity + cells.offset if cells.null_count else 0
-    codes, labels = np.empty(len(cells), np.int16), np.empty(_MOST_LABELS, _LABEL)
+def codes_between(data: Array, marks: Array) -> tuple[Array, pa.Array] | None:
+    """As `text_codes`, for the bytes of `data` between each row's two int32 `marks`.
+
+    None unless the labels are few, and repeat enough to repay being held apart.
+    """
+    spans = [(0, 0), (address_of(data), address_of(data) + len(data))]
+    most = min(max(_FEWEST_LABELS, len(marks) // 4), _MOST_LABELS)
+    return _few_labels((address_of(marks), marks.strides[0], 4, 1), spans, 0, len(marks), most)
+
+
+def _few_labels(
+    layout: Layout, spans: list[tuple[int, int]], mask: int, rows: int, most: int
+) -> tuple[Array, pa.Array] | None:
+    codes, labels = np.empty(rows, np.int32), np.empty(most, _LABEL)
     slots = np.full(2**_SLOT_BITS, -1, np.int16)
-    index += width * cells.offset
-    size = _encode(index, width, np.array([*spans[1:], (0, 0)]), mask, slots, labels, codes)
-    if size < 0:
+    if (size := _encode(layout, np.array([*spans, (0, 0)]), mask, slots, labels, codes)) < 0:
         return None
     offsets = np.zeros(size + 1, np.int64)
     np.cumsum(labels["length"][:size], out=offsets[1:])
     text = np.empty(offsets[-1], np.uint8)
     _copy_labels(labels, offsets, text)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
-    return numpy_view(codes), pa.Array.from_buffers(pa.large_binary(), size, buffers)
+    return codes, pa.Array.from_buffers(pa.large_binary(), size, buffers)
 
 
 @per_cell
-def _locate_string(index: int, width: int, spans: int, row: int) -> tuple[int, int, int]:
+def _locate_string(layout: Layout, spans: int, row: int) -> tuple[int, int, int]:
     """A string's address and length, and the end of its buffer.
 
-    `index` is the address of the offsets or views, of `width` bytes each. `spans` is that of a
-    table of start and end addresses: first of the index buffer, then of each data buffer.
+    `spans` is the address of a table of start and end addresses: first of the buffer of offsets or
+    views, then of each data buffer.
     """
-    at, span = index + row * width, spans + 16
+    index, step, width, gap = layout
+    at, span = index + row * step, spans + 16
     if width == _VIEW:  # below, `+ 0` widens an int32, so that each branch gives the same type
         length = peek(at, 0, np.int32) + 0
         if length <= _LONGEST_INLINE:
             return at + 4, length, peek(spans, 8, np.int64)
         span, start = span + 16 * peek(at, 8, np.int32), peek(at, 12, np.int32) + 0
     elif width == 4:
-        start = peek(at, 0, np.int32) + 0
+        start = peek(at, 0, np.int32) + gap
         length = peek(at, 4, np.int32) - start
     else:
         start = peek(at, 0, np.int64)
@@ -126,7 +145,7 @@ def _same_tails(address: int, other: int, length: int) -> bool:
 
 @kernel
 def _encode(
-    index: int, width: int, spans: Integers, mask: int, slots: Array, labels: Records, codes: Array
+    layout: Layout, spans: Integers, mask: int, slots: Array, labels: Records, codes: Array
 ) -> int:
     """Fill `labels` and `codes`, and return the number of labels, or -1 if there are too many."""
     size = 0
@@ -135,7 +154,7 @@ def _encode(
         if mask != 0 and not bit_at(mask + row):
             codes[row] = -1
             continue
-        address, length, end = _locate_string(index, width, buffers, row)
+        address, length, end = _locate_string(layout, buffers, row)
         first, second = _head(address, length, end)
         digest = _mix(_mix(np.uint64(length), first), second)
         if length > 16:

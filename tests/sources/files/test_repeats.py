@@ -5,7 +5,7 @@ import random
 import pytest
 
 import colsieve as cs
-from colsieve.sources.files.text import table as text_table
+from colsieve.sources.files.text.pieces import Piece
 
 ROWS = 300
 
@@ -29,9 +29,9 @@ def test_neither_a_repeat_nor_its_partner_is_converted(tmp_path, monkeypatch):
         "flat": ["a long constant"] * ROWS,
         "gap": [""] * ROWS,
     }
-    converted, convert = [], text_table._convert
+    converted, convert = [], Piece.convert
     monkeypatch.setattr(
-        text_table, "_convert", lambda *given: converted.extend(given[0]) or convert(*given)
+        Piece, "convert", lambda *given: converted.extend(given[2]) or convert(*given)
     )
     plan = cs.fit(saved(tmp_path / "table.csv", columns))
     assert plan.dropped == ["copy", "flat", "gap"]

@@ -46,6 +46,14 @@ class FileTable(StreamedTable):
         """The bytes of a text file with these columns, if they can be copied from the input."""
         return None
 
+    def quick_batches(self, columns: Integers) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+        """As `output_schema` and `batches`, for a writer that takes codes and can start again.
+
+        Text may come as dictionary arrays. The types may rest on the first rows, and then the
+        batches raise `RetypedError` if later ones do not fit.
+        """
+        return self.output_schema(columns), self.batches(columns)
+
     def as_written(self, columns: Integers) -> tuple[list[str], Iterator[list[pa.Array]]]:
         """The names and cells for a text file, with their own text if they have one."""
         return [str(self.names[column]) for column in columns], map(in_words, self.batches(columns))

@@ -1,13 +1,13 @@
 """Arrow tables and record batches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from colsieve.arrays import Array, Integers
+from colsieve.arrays import Array, Integers, mask_of
 from colsieve.memory.arrow_export import exported_views
 from colsieve.memory.encoding import encode_arrow, label_values
 from colsieve.memory.kinds import arrow_kind
@@ -87,27 +87,29 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
     if isinstance(cells, pa.Array) and arrow_in_place(cells.type):
         return InPlace(position, arrow_view(cells))
 
-    missing_count = (lambda: cells.null_count) if _only_null_is_missing(cells) else None
     if isinstance(cells, pa.DictionaryArray) and has_few_labels(len(cells.dictionary), len(cells)):
-        return coded_part(
-            position,
-            lambda start, stop: arrow_view(cells.indices[start:stop]),
-            cache(lambda: label_values(cells.dictionary)),
-            missing_count,
-        )
+        return dictionary_part(position, cells)
 
     def missing(start: int, stop: int) -> Array:
-        nulls = cells.slice(start, stop - start).is_null().cast(pa.uint8())
-        whole = nulls.combine_chunks() if isinstance(nulls, pa.ChunkedArray) else nulls
-        return np.from_dlpack(whole).view(np.bool_)
+        nulls = cells.slice(start, stop - start).is_null()
+        return mask_of(nulls.combine_chunks() if isinstance(nulls, pa.ChunkedArray) else nulls)
 
     return Copied(
         position,
         lambda: arrow_kind(cells.type),
         lambda start, stop: encode_arrow(cells.slice(start, stop - start)),
         missing if is_text(cells.type) else None,
-        missing_count,
+        _missing_count(cells),
         size=partial(_size, cells),
+    )
+
+
+def dictionary_part(position: int, cells: pa.DictionaryArray) -> Copied:
+    return coded_part(
+        position,
+        lambda start, stop: arrow_view(cells.indices[start:stop]),
+        cache(lambda: label_values(cells.dictionary)),
+        _missing_count(cells),
     )
 
 
@@ -118,7 +120,8 @@ def _size(cells: pa.Array | pa.ChunkedArray, start: int, stop: int) -> int:
     return 0 if pa.types.is_dictionary(cells.type) else int(cells[start:stop].nbytes)
 
 
-def _only_null_is_missing(cells: pa.Array | pa.ChunkedArray) -> bool:
-    if isinstance(cells, pa.DictionaryArray):
-        return is_text(cells.dictionary.type) and not cells.dictionary.null_count
-    return is_text(cells.type)
+def _missing_count(cells: pa.Array | pa.ChunkedArray) -> Callable[[], int] | None:
+    """For text, in which only a null is missing."""
+    is_coded = isinstance(cells, pa.DictionaryArray) and not cells.dictionary.null_count
+    is_plain = is_text(cells.dictionary.type if is_coded else cells.type)
+    return (lambda: cells.null_count) if is_plain else None

@@ -90,15 +90,11 @@ class StreamedTable(LocalTable):
     def output_schema(self, columns: Integers) -> pa.Schema:
         return select_fields(self.schema, columns.tolist())
 
-    def for_output(self, array: pa.Array, kind: pa.DataType) -> pa.Array:
-        return array
-
     def batches(self, columns: Integers) -> Iterator[pa.RecordBatch]:
         """Every row of these columns, in the `output_schema`."""
         schema, done = self.output_schema(columns), 0
         for arrays in self._runs(columns.tolist(), 0, self.rows) if len(columns) else ():
-            typed = list(map(self.for_output, arrays, schema.types))
-            yield pa.RecordBatch.from_arrays(typed, schema=schema)
+            yield pa.RecordBatch.from_arrays(arrays, schema=schema)
             done += len(arrays[0])
             report("Writing", done / self.rows)
 
@@ -109,9 +105,15 @@ class StreamedTable(LocalTable):
         piece = int(np.searchsorted(self._starts, row, "right")) - 1
         return piece, int(self._starts[piece]), int(self._starts[piece + 1])
 
-    def _runs(self, columns: list[int], start: int, stop: int) -> Iterator[list[pa.Array]]:
+    def spans(self, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+        """Each piece that holds some of these rows, with where they start and stop in it."""
         while start < stop:
             piece, first, end = self._piece_at(start)
-            arrays = self.fetch(piece, columns, start - first, min(stop, end) - first)
-            yield arrays
-            start += len(arrays[0])
+            yield piece, start - first, min(stop, end) - first
+            start = end
+
+    def _runs(self, columns: list[int], start: int, stop: int) -> Iterator[list[pa.Array]]:
+        for piece, first, last in self.spans(start, stop):
+            while first < last:
+                yield (arrays := self.fetch(piece, columns, first, last))
+                first += len(arrays[0])

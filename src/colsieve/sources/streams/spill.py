@@ -1,13 +1,15 @@
-"""Keeps Arrow arrays for later rounds: in memory at first, then in a temporary file."""
+"""Keeps arrays for later rounds: in memory at first, then in a temporary file."""
 
 import tempfile
 import threading
 import weakref
 from collections.abc import Hashable
-from typing import IO
+from typing import IO, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
+from colsieve.arrays import Floats, Integers
 from colsieve.errors import ColsieveError
 from colsieve.tuning import tuning
 
@@ -20,7 +22,7 @@ class ScratchFile:
         self._lock = threading.Lock()
         self.size = 0
 
-    def append(self, data: bytes | pa.Buffer) -> int:
+    def append(self, data: bytes | memoryview | pa.Buffer) -> int:
         """Returns the offset at which the data begins."""
         with self._lock:
             try:
@@ -52,9 +54,15 @@ def byte_size(cells: pa.Array | pa.RecordBatch) -> int:
         return int(cells.get_total_buffer_size())
 
 
+class _GridOnDisk(NamedTuple):
+    offset: int
+    length: int  # of each of its rows
+
+
 class Spill:
     def __init__(self, on_disk: bool = False) -> None:
         self._items: dict[Hashable, pa.Array | tuple[int, int]] = {}
+        self._grids: dict[Hashable, Floats | _GridOnDisk] = {}
         self._room = 0 if on_disk else tuning.spill_memory
         self._disk = ScratchFile()
 
@@ -77,3 +85,19 @@ class Spill:
         if isinstance(item, tuple):
             return pa.ipc.open_stream(self._disk.read(*item)).read_next_batch().column(0)
         return item
+
+    def keep_grid(self, key: Hashable, grid: Floats) -> None:
+        """Many columns of floats, one to a row, at the cost of one."""
+        self._room -= grid.nbytes
+        if self._room >= 0 or not grid.size:
+            self._grids[key] = grid
+        else:
+            self._grids[key] = _GridOnDisk(self._disk.append(grid.ravel().data), grid.shape[1])
+
+    def from_grid(self, key: Hashable, rows: Integers, start: int, stop: int) -> Floats:
+        grid = self._grids[key]
+        if not isinstance(grid, _GridOnDisk):
+            return grid[rows, start:stop]
+        offsets = (grid.offset + 8 * (rows * grid.length + start)).tolist()
+        data = b"".join(self._disk.read(offset, 8 * (stop - start)) for offset in offsets)
+        return np.frombuffer(data).reshape(len(rows), stop - start)

@@ -19,6 +19,7 @@ from colsieve.sources.files.widening import has_narrow_index, writable
 from colsieve.sources.streams.sequential import grouped
 from colsieve.sources.streams.spill import byte_size
 from colsieve.sources.streams.spooled import cut_batch
+from colsieve.sources.table import RetypedError
 from colsieve.threads import Threads
 from colsieve.tuning import tuning
 
@@ -30,18 +31,21 @@ _LEVELS = {"zstd": 3}  # its own default; Arrow's is lower
 
 
 def write_parquet(table: FileTable, columns: Integers, path: Path) -> None:
-    with path.open("wb") as out:
-        out.writelines(copied_columns(table, columns) or _encoded_columns(table, columns))
+    try:
+        with path.open("wb") as out:
+            out.writelines(copied_columns(table, columns) or _encoded_columns(table, columns))
+    except RetypedError:  # after which the types are settled
+        write_parquet(table, columns, path)
 
 
 def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
-    schema, assembler = table.output_schema(columns), Assembler()
+    (schema, batches), assembler = table.quick_batches(columns), Assembler()
     refuse_repeated_names(schema.names)
     empty = _encode(schema, "none", [], [])
     metadata = pq.read_metadata(empty)
-    groups = _row_groups(schema, table.batches(columns))
+    groups = _row_groups(schema, batches)
     first = next(groups, [])
-    sample = writable(pa.Table.from_batches(first, schema).slice(0, _SAMPLE_ROWS))
+    sample = _as_table(schema, first).slice(0, _SAMPLE_ROWS)
     varied = {name for name in schema.names if _is_mostly_distinct(sample[name])}
     repetitive = [leaf.path for leaf in metadata.schema if leaf.path not in varied]
     encode = partial(_encode, schema, table.codec or "zstd", repetitive)
@@ -62,10 +66,16 @@ def _row_groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterato
 
 def _encode(schema: pa.Schema, codec: str, leaves: list[str], batches: Batches) -> pa.BufferReader:
     """A whole Parquet file, in memory, in which these leaves have dictionaries."""
-    table, sink = writable(pa.Table.from_batches(batches, schema)), pa.BufferOutputStream()
+    table, sink = _as_table(schema, batches), pa.BufferOutputStream()
     level = _LEVELS.get(codec)
     pq.write_table(table, sink, compression=codec, compression_level=level, use_dictionary=leaves)
     return pa.BufferReader(sink.getvalue())
+
+
+def _as_table(schema: pa.Schema, batches: Batches) -> pa.Table:
+    table = pa.Table.from_batches(batches, batches[0].schema if batches else schema)
+    # Arrow would stop using a column's dictionary at the first batch whose labels differ.
+    return writable(table if table.schema == schema else table.unify_dictionaries())
 
 
 def _is_mostly_distinct(cells: pa.ChunkedArray) -> bool:

@@ -1,6 +1,6 @@
 """Finds where each cell of some text ends, and takes cells out as Arrow strings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from colsieve.arrays import Array, Integers, Mask, integer_array, text_array
 from colsieve.jit import helper, kernel
 from colsieve.memory.bits import EVERY_BYTE, SPAN, bytes_equal, list_bits, lowest_bit
+from colsieve.memory.text import codes_between
 from colsieve.sources.files.text.decoding import decode
 
 QUOTE, SPACE, TAB, LF, CR = b'" \t\n\r'
@@ -55,6 +56,9 @@ class Cells:
     def rows(self) -> int:
         return len(self.ends)
 
+    def first(self, rows: int) -> "Cells":
+        return replace(self, ends=self.ends[:rows])
+
     def raw(self, firsts: Integers, lasts: Integers) -> pa.Array:
         """Runs of adjacent cells, as they stand. All rows of one run, then of the next."""
         # The text is seen as strings, of which every other one is the gap between two runs.
@@ -74,7 +78,21 @@ class Cells:
 
     def text(self, positions: Integers) -> pa.Array:
         """What these columns say, without their quotes. All rows of one column, then the next."""
-        cells = self.raw(positions, positions)
+        return self.said(self.raw(positions, positions))
+
+    def text_at(self, rows: Integers, positions: Integers) -> pa.Array:
+        """As `text`, for single cells."""
+        ends = np.column_stack([self.ends[rows, positions], self.ends[rows, positions + 1]])
+        in_order = np.argsort(ends[:, 0])
+        text = replace(self, ends=ends[in_order]).text(np.zeros(1, np.int64))
+        return text.take(integer_array(in_order.argsort()))
+
+    def coded(self, position: int) -> tuple[Array, pa.Array] | None:
+        """A code for each of a column's cells and their raw labels, if those are few."""
+        return codes_between(self.data, self.ends[:, position : position + 2])
+
+    def said(self, cells: pa.Array) -> pa.Array:
+        """What some of these raw cells say."""
         if self.syntax.delimiter == RUNS_OF_SPACES:
             cells = pc.ascii_ltrim_whitespace(cells)
         if self.has_quotes and (quoted := pc.starts_with(cells, '"')).true_count:

@@ -1,32 +1,41 @@
 """Gives columns of text the types that all of their cells fit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from colsieve.arrays import Array, Floats, Integers, Mask, float_array, integer_array, text_array
+from colsieve.arrays import (
+    Array,
+    Floats,
+    Integers,
+    Mask,
+    boolean_array,
+    float_array,
+    integer_array,
+    mask_of,
+    text_array,
+    with_nulls,
+)
+from colsieve.memory.bits import PADDING
 from colsieve.sources.files.spellings import CURRENCIES, SPACES, number_pattern
 from colsieve.sources.files.text.cells import NO_QUOTE, Cells, begin_with
-from colsieve.sources.files.text.numbers import Trait, read_numbers
+from colsieve.sources.files.text.numbers import read_numbers
+from colsieve.sources.files.text.traits import (
+    NUMBERS,
+    Trait,
+    are_surely_text,
+    arrow_types,
+    fit_floats,
+)
+from colsieve.sources.files.text.typed import Typed, conform, side_by_side
 from colsieve.tuning import tuning
-from colsieve.wording import count
 
 _FEW_ROWS = 16
-_NUMBERS = Trait.INTEGER | Trait.FRACTION
-_CLASHES = [
-    Trait.TEXT,
-    Trait.BOOLEAN | Trait.INTEGER,
-    Trait.BOOLEAN | Trait.FRACTION,
-    Trait.POINT | Trait.COMMA,
-    Trait.WIDE | Trait.FRACTION,
-    Trait.WIDE | Trait.SPELLED,
-    Trait.UNSIGNED | Trait.NEGATIVE,
-    Trait.PERCENT | Trait.NO_PERCENT,
-]
+_MARKS = {"%": Trait.PERCENT} | {one: Trait.CURRENCY << n for n, one in enumerate(CURRENCIES)}
+_BEYOND_THE_KERNEL = Trait.BOOLEAN | Trait.WIDE | Trait.SPELLED
 
 
 class Spelling(NamedTuple):
@@ -37,122 +46,111 @@ class Spelling(NamedTuple):
     has_thousands: bool = True  # whether the other mark is known to separate them
 
 
-class Typed(NamedTuple):
-    """Some rows of some columns. Numbers that floats hold exactly are the rows of `grid`."""
-
-    traits: Integers
-    in_grid: Integers
-    grid: Floats
-    others: dict[int, pa.Array]
-
-    def arrays(self) -> list[pa.Array]:
-        rows, flat = self.grid.shape[1], float_array(self.grid.reshape(-1))
-        places = enumerate(self.in_grid.tolist())
-        found = self.others | {column: flat.slice(place * rows, rows) for place, column in places}
-        return [found[column] for column in range(len(found))]
-
-    def missing_in_first_row(self) -> Mask:
-        missing = np.empty(len(self.traits), np.bool_)
-        missing[self.in_grid] = np.isnan(self.grid[:, 0])
-        missing[list(self.others)] = [not one[0].is_valid for one in self.others.values()]
-        return missing
-
-
-def are_text(traits: Integers) -> Mask:
-    return are_surely_text(traits) | await_numbers(traits)
-
-
-def are_surely_text(traits: Integers) -> Mask:
-    clashes = [traits & clash == clash for clash in _CLASHES]
-    return np.asarray(np.any([*clashes, np.bitwise_count(traits // Trait.CURRENCY) > 1], axis=0))
-
-
-def await_numbers(traits: Integers) -> Mask:
-    """Which columns are text unless later rows show them to be numbers."""
-    only_placeholders = (traits & Trait.PLACEHOLDER != 0) & (traits & _NUMBERS == 0)
-    are_amounts = (traits & Trait.FRACTION != 0) | (traits >= Trait.CURRENCY)
-    return np.asarray(only_placeholders | ((traits & Trait.DOT_GROUPED != 0) & ~are_amounts))
-
-
-def arrow_types(traits: Integers) -> list[pa.DataType]:
-    kinds = [pa.string(), pa.bool_(), pa.uint64(), pa.float64(), pa.int64(), pa.float64()]
-    marks = Trait.BOOLEAN, Trait.UNSIGNED, Trait.FRACTION, Trait.INTEGER
-    chosen = np.select([are_text(traits), *(traits & mark != 0 for mark in marks)], range(5), 5)
-    return [kinds[kind] for kind in chosen.tolist()]
-
-
-def describe_traits(traits: Integers) -> list[str]:
-    """What was read as other than it stands, for the summary."""
-    facts = {
-        Trait.SPELLED: "currency, percent or thousands marks read as numbers in {}",
-        Trait.PLACEHOLDER: "marks such as '-' read as missing in {}",
-    }
-    columns = {mark: np.count_nonzero(traits[~are_text(traits)] & mark) for mark in facts}
-    return [facts[mark].format(count(int(n), "column")) for mark, n in columns.items() if n]
-
-
-def conform(array: pa.Array, to: pa.DataType) -> pa.Array:
-    """One of `Typed.arrays`, as the type that its whole column proved to have."""
-    if pa.types.is_floating(array.type):
-        array = _without(array, np.isnan(np.from_dlpack(array)))
-    return array.cast(to)
-
-
 def type_cells(cells: Cells, positions: Integers, known: Integers, spelling: Spelling) -> Typed:
-    """`known` are the columns' traits in other rows."""
+    """`known` are the columns' traits in other rows. Each column goes the quickest way it can."""
     if not len(positions):
         return Typed(known, positions, np.empty((0, cells.rows)), {})
     if cells.rows > 8 * _FEW_ROWS and not known.any():  # which shows most text for what it is
-        few = type_cells(replace(cells, ends=cells.ends[:_FEW_ROWS]), positions, known, spelling)
+        few = _type_text(cells.first(_FEW_ROWS).text(positions), _FEW_ROWS, known, spelling)
         known = np.where(are_surely_text(few.traits), few.traits, known)
-    grid, found = np.empty((0, cells.rows)), np.zeros(len(positions), np.int64)
-    plain = np.flatnonzero(~are_surely_text(known))
-    if len(plain) and cells.ends.size >= tuning.text_direct_cells:
-
-        def text_of(some: Integers) -> pa.Array:
-            return cells.text(positions[plain[some]])
-
-        grid, found[plain] = _read(
-            cells.data, cells.ends, 1, positions[plain], cells.syntax.quote, spelling, text_of
-        )
-        traits = (known | found)[plain]
-        is_plain = ~are_text(traits) & (traits & (Trait.BOOLEAN | Trait.WIDE) == 0)
-        found[plain[~is_plain]] = 0
-        plain, grid = plain[is_plain], grid if is_plain.all() else grid[is_plain]
-    else:
-        plain = plain[:0]
-    traits = known | found
-    if not len(others := np.setdiff1d(np.arange(len(positions)), plain, assume_unique=True)):
-        return Typed(traits, plain, grid, {})
-    typed = type_text(cells.text(positions[others]), known[others], spelling)
-    traits[others] = typed.traits
-    in_grid = np.concatenate([plain, others[typed.in_grid]])
-    grid = np.concatenate([grid, typed.grid]) if len(typed.grid) else grid
-    return Typed(traits, in_grid, grid, {int(others[n]): one for n, one in typed.others.items()})
+    parts, left = [], np.arange(len(positions))
+    for way in (_type_numbers, _type_labels) if cells.ends.size >= tuning.text_direct_cells else ():
+        done, typed = way(cells, positions[left], known[left], spelling)
+        parts.append((left[done], typed))
+        if not len(left := np.delete(left, done)):
+            return side_by_side(parts)
+    rest = _type_text(cells.text(positions[left]), cells.rows, known[left], spelling)
+    return side_by_side([*parts, (left, rest)])
 
 
-def type_text(text: pa.Array, known: Integers, spelling: Spelling) -> Typed:
-    """For columns of equal length, one after another. Each distinct cell is read once."""
-    rows, traits = len(text) // len(known), known.copy()
-    columns = [text.slice(column * rows, rows) for column in range(len(known))]
-    in_doubt = np.flatnonzero(~are_surely_text(known))
-    coded = pa.concat_arrays([text[:0], *(columns[n] for n in in_doubt)]).dictionary_encode()
-    codes: Array = np.from_dlpack(coded.indices).reshape(len(in_doubt), rows)
-    values, label_traits = _read_labels(coded.dictionary, spelling)
-    traits[in_doubt] |= np.bitwise_or.reduce(label_traits[codes], axis=1)
+def typed_column(text: pa.Array, spelling: Spelling) -> tuple[pa.Array, int]:
+    """One column in the type that all of it fits, and its traits."""
+    text = text.fill_null(text_array([""])[0])
+    typed = _type_text(text, len(text), np.zeros(1, np.int64), spelling)
+    return conform(typed.arrays()[0], arrow_types(typed.traits)[0]), int(typed.traits[0])
 
-    apart = are_text(traits) | (traits & (Trait.BOOLEAN | Trait.WIDE) != 0)
-    others, numbers = {}, dict(zip(in_doubt.tolist(), values[codes], strict=True))
-    for column, kind in zip(
-        np.flatnonzero(apart).tolist(), arrow_types(traits[apart]), strict=True
-    ):
+
+def _type_numbers(
+    cells: Cells, positions: Integers, known: Integers, spelling: Spelling
+) -> tuple[Integers, Typed]:
+    """Those of the columns that are plain numbers, read from their bytes."""
+    tried = np.flatnonzero(~are_surely_text(known) & (known & _BEYOND_THE_KERNEL == 0))
+
+    def text_at(columns: Integers, rows: Integers) -> pa.Array:
+        return cells.text_at(rows, positions[tried[columns]])
+
+    quote = cells.syntax.quote
+    grid, found = _read(cells.data, cells.ends, 1, positions[tried], quote, spelling, text_at)
+    fit = fit_floats(traits := known[tried] | found)
+    grid = grid if fit.all() else grid[fit]
+    return tried[fit], Typed(traits[fit], np.arange(len(grid)), grid, {})
+
+
+def _type_labels(
+    cells: Cells, positions: Integers, known: Integers, spelling: Spelling
+) -> tuple[Integers, Typed]:
+    """Those of the columns that have few labels, which are read in place of their cells."""
+    coded = {n: found for n, at in enumerate(positions.tolist()) if (found := cells.coded(at))}
+    done, raw = np.array([*coded], np.int64), [labels for _, labels in coded.values()]
+    joined = pa.concat_arrays(raw).cast(pa.binary()) if raw else text_array([])
+    starts = np.cumsum([0, *map(len, raw)])
+    text = cells.said(joined.view(pa.string()))
+    traits, values, apart = _type_runs(text, starts, known[done], spelling)
+
+    in_grid = np.flatnonzero(fit_floats(traits))
+    codes, grid = [codes for codes, _ in coded.values()], np.empty((len(in_grid), cells.rows))
+    for column, row in zip(in_grid.tolist(), grid, strict=True):
+        values[starts[column] :].take(codes[column], out=row, mode="clip")
+    others = {column: _at_codes(labels, codes[column]) for column, labels in apart.items()}
+    return done, Typed(traits, in_grid, grid, others)
+
+
+def _at_codes(labels: pa.Array, codes: Array) -> pa.Array:
+    places = pa.Array.from_buffers(pa.int32(), len(codes), [None, pa.py_buffer(codes)])
+    if not pa.types.is_string(labels.type):
+        return labels.take(places)
+    if labels.null_count:  # which Arrow can neither write nor join, among labels
+        places = with_nulls(places, mask_of(labels.is_null()).take(codes))
+        buffers = [None, *labels.buffers()[1:]]
+        labels = pa.Array.from_buffers(labels.type, len(labels), buffers, offset=labels.offset)
+    return pa.DictionaryArray.from_arrays(places, labels, safe=False)
+
+
+def _type_text(text: pa.Array, rows: int, known: Integers, spelling: Spelling) -> Typed:
+    """For columns of `rows` cells, one after another."""
+    traits, values, others = _type_runs(text, rows * np.arange(len(known) + 1), known, spelling)
+    in_grid = np.flatnonzero(fit_floats(traits))
+    return Typed(traits, in_grid, values.reshape(len(known), rows)[in_grid], others)
+
+
+def _type_runs(
+    text: pa.Array, starts: Integers, known: Integers, spelling: Spelling
+) -> tuple[Integers, Floats, dict[int, pa.Array]]:
+    """For columns that begin at `starts` in the text. Each distinct cell is read once.
+
+    Returns their traits, each cell's value where floats fit, and the other columns as arrays.
+    """
+    traits, values, lengths = known.copy(), np.empty(len(text)), np.diff(starts)
+    if (in_doubt := ~are_surely_text(known) & (lengths > 0)).any():
+        chosen = in_doubt.repeat(lengths)
+        coded = text.filter(boolean_array(chosen)).dictionary_encode()
+        codes: Array = np.from_dlpack(coded.indices)
+        label_values, label_traits = _read_labels(coded.dictionary, spelling)
+        values[chosen], firsts = label_values[codes], np.cumsum(lengths * in_doubt) - lengths
+        traits[in_doubt] |= np.bitwise_or.reduceat(label_traits[codes], firsts[in_doubt])
+
+    apart, others = np.flatnonzero(~fit_floats(traits)), {}
+    kinds = arrow_types(traits[apart]) if len(apart) else []
+    words = with_nulls(text, _are_missing(text, spelling)) if pa.string() in kinds else text
+    for column, kind in zip(apart.tolist(), kinds, strict=True):
+        run = slice(starts[column], starts[column + 1])
         if pa.types.is_string(kind):
-            others[column] = _without(columns[column], _are_missing(columns[column], spelling))
+            others[column] = words[run]
         elif pa.types.is_boolean(kind):
-            others[column] = conform(float_array(numbers[column]), kind)
+            others[column] = conform(float_array(values[run]), kind)
         else:
-            others[column] = _by_arrow(columns[column], np.isnan(numbers[column]), kind)
-    return Typed(traits, np.flatnonzero(~apart), values[codes[~apart[in_doubt]]], others)
+            others[column] = _by_arrow(with_nulls(text[run], np.isnan(values[run])), kind)
+    return traits, values, others
 
 
 def first_word(text: pa.Array, spelling: Spelling) -> int | None:
@@ -169,74 +167,61 @@ def _read(
     positions: Integers,
     quote: int,
     spelling: Spelling,
-    text_of: Callable[[Integers], pa.Array],
+    text_at: Callable[[Integers, Integers], pa.Array],
 ) -> tuple[Floats, Integers]:
+    """As `read_numbers`, in a file's spelling. `text_at` gives the cells at columns and rows."""
     grid, traits = read_numbers(data, ends, gap, positions, quote, spelling.missing)
-    if (
-        spelling.decimal
-    ):  # then forget the marks, so that files with different ones can be one table
-        traits[traits & (Trait.COMMA if spelling.decimal == "." else Trait.POINT) != 0] |= (
-            Trait.TEXT
-        )
-        traits &= ~(Trait.POINT | Trait.COMMA)
-    if len(
-        long := np.flatnonzero(traits & (Trait.LONG | Trait.TEXT | Trait.BOOLEAN) == Trait.LONG)
-    ):
-        missing = np.isnan(grid[long]).reshape(-1)
-        floats = _by_arrow(text_of(long), missing, pa.float64(), spelling.decimal != ".")
-        values = np.frombuffer(floats.buffers()[1], np.float64, len(floats))
-        grid[long] = np.where(missing, np.nan, values).reshape(len(long), -1)
-    traits[traits & _NUMBERS != 0] |= Trait.NO_PERCENT
+    if spelling.decimal:
+        other_mark = Trait.COMMA if spelling.decimal == "." else Trait.POINT
+        traits[traits & other_mark != 0] |= Trait.TEXT
+        traits &= ~(Trait.POINT | Trait.COMMA)  # so that files with either can be one table
+    are_long = traits & (Trait.LONG | Trait.TEXT | Trait.BOOLEAN) == Trait.LONG
+    if are_long.any():
+        columns, rows = np.nonzero(np.isposinf(grid) & are_long[:, None])
+        text = pc.replace_substring(text_at(columns, rows), ",", ".")
+        grid[columns, rows] = np.from_dlpack(_by_arrow(text, pa.float64()))
+    traits[traits & NUMBERS != 0] |= Trait.NO_PERCENT
     return grid, traits
+
+
+def _read_plain(labels: pa.Array, spelling: Spelling) -> tuple[Floats, Integers]:
+    """Each label's value and traits, as if it were a column of its own."""
+    _, offsets, data = labels.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(labels) + 1).reshape(1, -1).copy()
+    padded = np.frombuffer(bytearray(data or b"") + bytes(PADDING), np.uint8)
+
+    def text_at(columns: Integers, _: Integers) -> pa.Array:
+        return labels.take(integer_array(columns))
+
+    values, traits = _read(padded, ends, 0, np.arange(len(labels)), NO_QUOTE, spelling, text_at)
+    return values[:, 0], traits
 
 
 def _read_labels(labels: pa.Array, spelling: Spelling) -> tuple[Floats, Integers]:
     """Each label's value and traits. One such as $1,200 is read again without its marks."""
-
-    def read(plain: pa.Array) -> tuple[Floats, Integers]:
-        _, offsets, data = plain.buffers()
-        ends = np.frombuffer(offsets, np.int32, len(plain) + 1).reshape(1, -1).copy()
-        cells, positions = (
-            np.frombuffer(bytearray(data or b"") + bytes(8), np.uint8),
-            np.arange(len(plain)),
-        )
-        values, traits = _read(
-            cells, ends, 0, positions, NO_QUOTE, spelling, lambda n: plain.take(integer_array(n))
-        )
-        return values[:, 0], traits
-
     if not len(labels):
         return np.empty(0), np.empty(0, np.int64)
     labels = pc.utf8_trim(labels, f"{SPACES}\t")
-    values, traits = read(labels)
+    values, traits = _read_plain(labels, spelling)
     groups = {".": ",", ",": "."}.get(spelling.decimal or "", "") * spelling.has_thousands
     failed = np.flatnonzero(traits & Trait.TEXT)
     pattern = number_pattern(spelling.decimal, groups)
-    if len(
-        again := failed[
-            _mask(pc.match_substring_regex(labels.take(integer_array(failed)), pattern))
-        ]
-    ):
+    again = failed[mask_of(pc.match_substring_regex(labels.take(integer_array(failed)), pattern))]
+    if len(again):
         spelled = labels.take(integer_array(again))
         plain = pc.replace_substring_regex(spelled, "[(\u2212]", "-")
         plain = pc.replace_substring_regex(plain, f"[^-0-9%{spelling.decimal or '.,'}]", "")
-        values[again], traits[again] = read(pc.replace_substring(plain, "%", "e-2"))
+        plain = pc.replace_substring(plain, "%", "e-2")
+        values[again], traits[again] = _read_plain(plain, spelling)
         traits[again] |= Trait.SPELLED
-        marks = {"%": Trait.PERCENT} | {
-            one: Trait.CURRENCY << n for n, one in enumerate(CURRENCIES)
-        }
-        for mark, trait in (marks | ({".": Trait.DOT_GROUPED} if groups == "." else {})).items():
-            traits[again[_mask(pc.match_substring(spelled, mark))]] |= trait
+        for mark, trait in (_MARKS | ({".": Trait.DOT_GROUPED} if groups == "." else {})).items():
+            traits[again[mask_of(pc.match_substring(spelled, mark))]] |= trait
         traits[traits & Trait.PERCENT != 0] &= ~Trait.NO_PERCENT
     return values, traits
 
 
-def _by_arrow(
-    text: pa.Array, missing: Mask, kind: pa.DataType, has_commas: bool = False
-) -> pa.Array:
+def _by_arrow(text: pa.Array, kind: pa.DataType) -> pa.Array:
     """For numbers with more digits than the kernel reads."""
-    text = _without(text, missing)
-    text = pc.replace_substring(text, ",", ".") if has_commas else text
     return pc.utf8_trim(text, f"{SPACES}\t+").cast(kind)
 
 
@@ -247,24 +232,5 @@ def _are_missing(text: pa.Array, spelling: Spelling) -> Mask:
     suspects = begin_with(text, openings)
     trimmed = pc.utf8_trim(text.take(integer_array(suspects)), f"{SPACES}\t")
     missing = np.zeros(len(text), np.bool_)
-    missing[suspects] = _mask(pc.is_in(trimmed, text_array(spelling.missing)))
+    missing[suspects] = mask_of(pc.is_in(trimmed, text_array(spelling.missing)))
     return missing
-
-
-def _mask(booleans: pa.Array) -> Mask:
-    return np.from_dlpack(booleans.cast(pa.uint8())).view(np.bool_)
-
-
-def _without(array: pa.Array, missing: Mask) -> pa.Array:
-    """With these cells null. The array has none that are."""
-    if not missing.any():
-        return array
-    present = np.packbits(np.append(np.zeros(array.offset, np.bool_), ~missing), bitorder="little")
-    buffers = [pa.py_buffer(present), *array.buffers()[1:]]
-    return pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)
-
-
-def typed_column(text: pa.Array, spelling: Spelling) -> tuple[pa.Array, int]:
-    """One column in the type that all of it fits, and its traits."""
-    typed = type_text(text.fill_null(text_array([""])[0]), np.zeros(1, np.int64), spelling)
-    return conform(typed.arrays()[0], arrow_types(typed.traits)[0]), int(typed.traits[0])

@@ -50,6 +50,10 @@ class Chunk:
     limit: int
     start: int | None = None  # of the first, which is known once the chunk before has been read
 
+    @property
+    def size(self) -> int:
+        return self.limit - self.offset
+
 
 @dataclass
 class Found:

@@ -1,10 +1,6 @@
-"""Reads cells as numbers, and notes what each column holds as a set of `Trait`s.
-
-The traits of two runs of rows are their union, so a file of any size is typed a chunk at a time.
-"""
+"""Reads cells as numbers, and notes the `Trait`s of each column."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,35 +12,32 @@ from colsieve.jit import helper, kernel, per_cell
 from colsieve.memory.bits import word_at
 from colsieve.memory.tiles import uncounted_bytes
 from colsieve.sources.files.spellings import PLACEHOLDERS
+from colsieve.sources.files.text import decimals
 from colsieve.sources.files.text.cells import SPACE, TAB
-
-
-class Trait(IntEnum):
-    TEXT = 2**0
-    BOOLEAN = 2**1
-    INTEGER = 2**2
-    FRACTION = 2**3
-    POINT = 2**4
-    COMMA = 2**5
-    NEGATIVE = 2**6
-    WIDE = 2**7  # an integer that a float would round
-    UNSIGNED = 2**8  # an integer that int64 cannot hold
-    LONG = 2**9  # a fraction with too many digits for the kernel to round
-    PLACEHOLDER = 2**10  # such as "-", which is missing among numbers and a label elsewhere
-    # The kernel sets none of these.
-    SPELLED = 2**11  # with a currency, a percent sign or separated thousands
-    PERCENT = 2**12
-    NO_PERCENT = 2**13
-    DOT_GROUPED = 2**14  # as in 1.200, which may as well be a version
-    CURRENCY = 2**15  # and each later bit, for another symbol
-
-
-_TEXT, _BOOLEAN, _INTEGER, _FRACTION, _POINT, _COMMA, _NEGATIVE, _WIDE, _UNSIGNED, _LONG = (
-    trait.value for trait in list(Trait)[:10]
+from colsieve.sources.files.text.decimals import (
+    COMMA,
+    DOT,
+    EXACT_DIGITS,
+    MINUS,
+    ZERO,
+    read_decimals,
 )
-_MINUS, _PLUS, _ZERO, _DOT, _DECIMAL_COMMA, _E = b"-+0.,e"
+from colsieve.sources.files.text.traits import Trait
+
+# Kernels can use a global number, but not a class's.
+_TEXT, _INTEGER, _FRACTION, _LONG = Trait.TEXT, Trait.INTEGER, Trait.FRACTION, Trait.LONG
+_POINT, _COMMA, _NEGATIVE = Trait.POINT, Trait.COMMA, Trait.NEGATIVE
+_WIDE, _UNSIGNED = Trait.WIDE, Trait.UNSIGNED
+_PLUS, _E = b"+e"
+_SHAPES = (
+    (decimals.WHOLE, _INTEGER),
+    (decimals.NEGATIVE_WHOLE, _INTEGER | _NEGATIVE),
+    (decimals.WITH_DOT, _FRACTION | _POINT),
+    (decimals.WITH_COMMA, _FRACTION | _COMMA),
+)
+_TILE_ROWS, _FEWEST_ROWS = 128, 8
 # Floats hold these exactly, so one multiplication or division by them rounds correctly.
-_POWERS_OF_TEN, _EXACT_DIGITS = np.array([float(10**power) for power in range(23)]), 15
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
 _LAST_WORD = 255  # in place of a length
 _WORDS = {
     **dict.fromkeys(["true", "True", "TRUE"], (Trait.BOOLEAN, 1.0)),
@@ -87,8 +80,8 @@ def read_numbers(
 ) -> tuple[Floats, Integers]:
     """Columns by rows of numbers, and each column's traits. Reading stops at a column's first text.
 
-    A cell starts `gap` bytes after the end of the one before, and eight bytes must follow the last.
-    A `WIDE` or `LONG` number is read as 0.
+    A cell starts `gap` bytes after the end of the one before, and 24 bytes must follow the last.
+    A `WIDE` number is read as 0, and a `LONG` one as infinity.
     """
     grid, traits = np.empty((len(positions), len(ends))), np.zeros(len(positions), np.int64)
     if grid.size:
@@ -101,7 +94,7 @@ def _whole_number_traits(data: Any, start: int, stop: int, negative: bool) -> tu
     """For one of more digits than a float is sure to hold."""
     high = low = 0  # in halves, so that neither overflows
     for at in range(start, stop if stop - start <= 20 else start):
-        low = 10 * low + int(data[at]) - _ZERO
+        low = 10 * low + int(data[at]) - ZERO
         high, low = 10 * high + (low >> 32), low & 2**32 - 1
     if stop - start > 20 or high >= 2**32:
         return _TEXT, 0.0
@@ -114,8 +107,8 @@ def _whole_number_traits(data: Any, start: int, stop: int, negative: bool) -> tu
 @per_cell
 def _digits(data: Any, at: int, stop: int, number: int) -> tuple[int, int]:
     """Where the digits end, and `number` with them appended. Past 17 digits it means nothing."""
-    while at < stop and _ZERO <= data[at] <= _ZERO + 9:
-        number = (10 * number + int(data[at]) - _ZERO) & 2**59 - 1
+    while at < stop and ZERO <= data[at] <= ZERO + 9:
+        number = (10 * number + int(data[at]) - ZERO) & 2**59 - 1
         at += 1
     return at, number
 
@@ -125,24 +118,24 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
     """A cell's traits and value."""
     if start == stop:
         return 0, np.nan
-    negative = data[start] == _MINUS
+    negative = data[start] == MINUS
     start += int(negative | (data[start] == _PLUS))
     at, mantissa = _digits(data, start, stop, 0)
     digits, power, traits = at - start, 0, _FRACTION
-    if (digits > 1) & (data[start] == _ZERO):  # a code, such as 007
+    if (digits > 1) & (data[start] == ZERO):  # a code, such as 007
         return _TEXT, 0.0
     if digits and at == stop:
         traits, value = _INTEGER, float(mantissa)
-        if digits > _EXACT_DIGITS:
+        if digits > EXACT_DIGITS:
             traits, value = _whole_number_traits(data, start, stop, negative)
         return traits | _NEGATIVE * negative, value * (1 - 2 * negative) + 0.0
 
-    if at < stop and (data[at] == _DOT or data[at] == _DECIMAL_COMMA):
-        traits, mark = traits | (_POINT if data[at] == _DOT else _COMMA), at
+    if at < stop and (data[at] == DOT or data[at] == COMMA):
+        traits, mark = traits | (_POINT if data[at] == DOT else _COMMA), at
         at, mantissa = _digits(data, at + 1, stop, mantissa)
         digits, power = digits + at - mark - 1, mark + 1 - at
     if at + 1 < stop and data[at] | 32 == _E:
-        is_small = data[at + 1] == _MINUS
+        is_small = data[at + 1] == MINUS
         first = at + 1 + int(is_small or data[at + 1] == _PLUS)
         after, exponent = _digits(data, first, stop, 0)
         exponent = exponent if after - first <= 4 else 9999
@@ -152,8 +145,8 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
         )
     if at < stop or not digits:
         return _TEXT, 0.0
-    if digits > _EXACT_DIGITS or abs(power) >= len(_POWERS_OF_TEN):
-        return traits | _LONG, 0.0
+    if digits > EXACT_DIGITS or abs(power) >= len(_POWERS_OF_TEN):
+        return traits | _LONG, np.inf
     scale = _POWERS_OF_TEN[np.uint64(abs(power))]
     value = mantissa / scale if power < 0 else mantissa * scale
     return traits, value * (1 - 2 * negative)  # a branch on the sign would be mispredicted
@@ -189,6 +182,18 @@ def _word(data: Any, start: int, stop: int, letters: Any) -> int:
     return -1
 
 
+@helper
+def _any_cell(data: Any, start: int, stop: int, quote: int, words: Words) -> tuple[int, float]:
+    """A cell's traits and value, whatever it holds."""
+    first, last = _bare(data, start, stop, quote)
+    trait, value = _numeral(data, first, last)
+    if trait == _TEXT or words.has_numerals:
+        word = _word(data, first, last, uncounted_bytes(words.letters))
+        if word >= 0:
+            return words.traits[word], words.values[word]
+    return trait, value
+
+
 @kernel
 def _read(
     text: Array,
@@ -200,26 +205,37 @@ def _read(
     grid: Floats,
     traits: Integers,
 ) -> None:
-    data, letters = uncounted_bytes(text), uncounted_bytes(words.letters)
-    word_traits, word_values, words_first = words.traits, words.values, words.has_numerals
-    last_bytes, last_values = np.zeros(len(positions), np.int64), np.full(len(positions), np.nan)
-    for row in range(len(ends)):
+    data, shapes = uncounted_bytes(text), np.zeros(_TILE_ROWS, np.uint8)
+    starts, lengths = np.empty(_TILE_ROWS, np.int64), np.empty(_TILE_ROWS, np.int64)
+    heads = np.empty((3, _TILE_ROWS), np.int64)  # the first three words of each cell
+    by_tiles = len(ends) >= _FEWEST_ROWS and not words.has_numerals
+    # A short cell with the bytes of the last one read singly, as NA may be, has its value too.
+    last_bytes, last_trait, last_value = -1, 0, 0.0
+    for top in range(0, len(ends), _TILE_ROWS):
+        rows = min(_TILE_ROWS, len(ends) - top)
         for column in range(len(positions)):
             if traits[column] & _TEXT:
                 continue
-            start = ends[row, np.uint64(positions[column])] + gap
-            stop = ends[row, np.uint64(positions[column] + 1)] + 0
-            # A cell with the bytes of the one above has its value. Short ones compare as one word.
-            length = stop - start
-            cell = (word_at(data, start) << 63 - 8 * min(length, 7) << 1) | length
-            if length > 7 or cell != last_bytes[column]:
-                trait, value = _numeral(data, start, stop)
-                if trait == _TEXT or words_first:
-                    first, last = _bare(data, start, stop, quote)
-                    word = _word(data, first, last, letters)
-                    trait, value = _numeral(data, first, last)
-                    if word >= 0:
-                        trait, value = word_traits[word], word_values[word]
-                traits[column] |= trait
-                last_bytes[column], last_values[column] = cell if length <= 7 else -1, value
-            grid[column, row] = last_values[column]
+            position, values = np.uint64(positions[column]), grid[column, top : top + rows]
+            for row in range(rows):
+                start = ends[np.uint64(top + row), position] + gap
+                lengths[row] = ends[np.uint64(top + row), position + np.uint64(1)] - start
+                starts[row] = start
+                for word in range(3):
+                    heads[word, row] = word_at(data, start + 8 * word)
+            found, unread = 0, rows
+            if by_tiles:
+                union, unread = read_decimals(heads, lengths, quote, values, shapes)
+                for shape, trait in _SHAPES:
+                    found |= trait if union & shape else 0
+            for row in range(rows if unread else 0):
+                if shapes[row] == 0 and not found & _TEXT:
+                    start, length = starts[row], lengths[row]
+                    cell = (heads[0, row] << 63 - 8 * min(length, 7) << 1) | length
+                    if length > 7 or cell != last_bytes:
+                        last_trait, last_value = _any_cell(
+                            data, start, start + length, quote, words
+                        )
+                        last_bytes = cell if length <= 7 else -1
+                    found, values[row] = found | last_trait, last_value
+            traits[column] |= found

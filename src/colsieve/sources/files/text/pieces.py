@@ -6,7 +6,9 @@ from typing import NamedTuple, TypeVar
 
 from colsieve.arrays import Integers
 from colsieve.sources.files.text.cells import Cells
+from colsieve.sources.files.text.columns import type_cells
 from colsieve.sources.files.text.file import Chunk, Found, TextFile, Workspace
+from colsieve.sources.files.text.typed import Typed
 from colsieve.threads import Threads
 
 Result = TypeVar("Result")
@@ -16,6 +18,9 @@ class Piece(NamedTuple):
     file: TextFile
     positions: Integers  # of the table's columns in the file
     chunk: Chunk
+
+    def convert(self, cells: Cells, columns: Integers, known: Integers) -> Typed:
+        return type_cells(cells, self.positions[columns], known, self.file.dialect.spelling)
 
 
 class Pieces:
@@ -37,7 +42,7 @@ class Pieces:
 
     @property
     def size(self) -> int:
-        return sum(piece.chunk.limit - piece.chunk.offset for piece in self._all)
+        return sum(piece.chunk.size for piece in self._all)
 
     def each(
         self, numbers: range, work: Callable[[Piece, Cells], Result], keeps_blank: bool = False

@@ -1,7 +1,5 @@
 """Proves columns constant, or copies of others, by their bytes, so that neither is converted."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 
@@ -36,7 +34,7 @@ class Repeats:
 
 
 def _first_cells(cells: Cells, positions: Integers) -> Array:
-    raw = replace(cells, ends=cells.ends[:1]).raw(positions, positions)
+    raw = cells.first(1).raw(positions, positions)
     return np.array(raw.view(pa.binary()).to_pylist(), object)
 
 
