@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from colsieve.arrays import Array, Integers, Mask, integer_array, text_array
-from colsieve.jit import helper, kernel
+from colsieve.jit import helper, kernel, per_cell
 from colsieve.memory.bits import EVERY_BYTE, SPAN, bytes_equal, list_bits, lowest_bit
 from colsieve.memory.text import codes_between
+from colsieve.memory.tiles import uncounted_bytes
 from colsieve.sources.files.text.decoding import decode
 
 QUOTE, SPACE, TAB, LF, CR = b'" \t\n\r'
@@ -133,8 +134,8 @@ def find_cells(
     return Cells(data, found, syntax, outcome.has_quotes), outcome
 
 
-@helper
-def _is_blank(data: Array, ends: Array, first: int, used: int, quote: int) -> bool:
+@per_cell
+def _is_blank(data: Any, ends: Array, first: int, used: int, quote: int) -> bool:
     """Whether a row's cells hold nothing but spaces, or an empty pair of quotes."""
     for cell in range(first, used - 1):
         start, stop = ends[cell] + 1, ends[cell + 1]
@@ -146,10 +147,24 @@ def _is_blank(data: Array, ends: Array, first: int, used: int, quote: int) -> bo
     return True
 
 
+@per_cell
+def _quoted_bytes(quotes: int, inside: int) -> int:
+    """Each opening quote and the bytes up to its closing one. `inside` is 1 if one is open."""
+    for step in (1, 2, 4, 8, 16, 32):
+        quotes ^= quotes << step
+    return (quotes ^ -inside) & EVERY_BYTE
+
+
 @helper
-def _ends_a_cell(byte: int, delimiter: int) -> bool:
-    is_blank = delimiter == RUNS_OF_SPACES and byte in (SPACE, TAB)
-    return byte in (delimiter, LF, CR) or is_blank
+def _may_close(data: Any, after: int, size: int, syntax: Syntax) -> bool:
+    """Whether a quote before `after` is doubled, or has only spaces up to its cell's end."""
+    if data[after] == syntax.quote:
+        return True
+    if syntax.delimiter == RUNS_OF_SPACES:
+        return after >= size or data[after] in (SPACE, TAB, LF, CR)
+    while data[after] == SPACE and syntax.delimiter != SPACE:
+        after += 1
+    return after >= size or int(data[after]) in (syntax.delimiter, LF, CR)
 
 
 @kernel
@@ -162,51 +177,57 @@ def _find_ends(
     keeps_blank: bool,
     ends: Array,
 ) -> tuple[int, int, int, int, int, bool]:
-    delimiter, quote, width, trailing = (
-        syntax.delimiter,
-        syntax.quote,
-        syntax.width,
-        syntax.trailing,
-    )
+    delimiter, quote, width, trailing = syntax
+    text = uncounted_bytes(data)
     rows = blank_rows = first = 0  # `first` is where the current row begins in `ends`
     ends[0], used = start - 1, 1
-    opened, closed, inside, after_blank = -1, -2, False, 1
+    # What each span of bytes needs to know of the last byte before it, as a mask's lowest bit.
+    after_edge, after_closing, inside = 1, 0, 0
+    stray = 0
+    openings = opened_at = 0  # of the last span in which a quoted cell began
     for at in range(start, size if start < limit else start, SPAN):
         breaks = bytes_equal(data, at, LF) | bytes_equal(data, at, CR)
-        if delimiter == RUNS_OF_SPACES:  # of which the first byte is the delimiter
+        if delimiter == RUNS_OF_SPACES:
             marks = bytes_equal(data, at, SPACE) | bytes_equal(data, at, TAB)
-            blanks = marks | breaks
-            marks, after_blank = marks & ~(blanks << 1 | after_blank), blanks >> SPAN - 1
         else:
             marks = bytes_equal(data, at, delimiter)
+        edges = marks | breaks
+        starts, after_edge = edges << 1 | after_edge, edges >> SPAN - 1
+        if delimiter == RUNS_OF_SPACES:  # of which the first byte is the delimiter
+            marks &= ~starts
 
-        # A quote opens only at the start of a cell, so 5" is ordinary text.
+        # Quotes are taken to open and close by turns, and then those that cannot are put right.
         quotes = bytes_equal(data, at, quote) if quote != NO_QUOTE else 0
-        hidden = EVERY_BYTE if inside else 0
-        while quotes:
-            place, later_bytes = at + lowest_bit(quotes), EVERY_BYTE & (quotes ^ -quotes)
-            if inside:
-                inside, closed, hidden = False, place, hidden ^ later_bytes
-                after = place + 1
-                while data[after] == SPACE and delimiter not in (SPACE, RUNS_OF_SPACES):
-                    after += 1
-                is_doubled = data[place + 1] == quote
-                if not (is_doubled or after >= size or _ends_a_cell(int(data[after]), delimiter)):
-                    return Fault.STRAY_QUOTE.value, opened, rows, blank_rows, 0, True
-            elif place == closed + 1 or _ends_a_cell(int(data[place - 1]), delimiter):
-                opened = opened if place == closed + 1 else place
-                inside, hidden = True, hidden ^ later_bytes
-            quotes &= quotes - 1
-        marks, breaks = marks & ~hidden, breaks & ~hidden
+        if quotes | inside | after_closing:
+            may_close = (edges | quotes) >> 1
+            while True:
+                hidden = _quoted_bytes(quotes, inside)
+                closing = quotes & ~hidden
+                may_open = starts | closing << 1 | after_closing
+                misfits = quotes & hidden & ~may_open | closing & ~may_close
+                if not misfits:
+                    break
+                misfit = misfits & -misfits
+                if misfit & hidden:  # a quote opens only at a cell's start, so 5" is ordinary text
+                    quotes ^= misfit
+                elif _may_close(text, at + lowest_bit(misfit) + 1, size, syntax):
+                    may_close |= misfit
+                else:
+                    stray, hidden, quotes = misfit, hidden | -misfit, quotes & misfit - 1
+                    break
+            fresh = quotes & hidden & starts
+            openings, opened_at = (fresh, at) if fresh else (openings, opened_at)
+            inside, after_closing = hidden >> SPAN - 1, closing >> SPAN - 1
+            marks, breaks = marks & ~hidden, breaks & ~hidden
 
         while breaks:
             through_break = breaks ^ breaks - 1
             used = list_bits((marks | breaks) & through_break, at, ends, used)
             marks, breaks = marks & ~through_break, breaks & ~through_break
             begin, stop, fields = int(ends[first]) + 1, int(ends[used - 1]), used - first - 1
-            if trailing and fields > 1 and _is_blank(data, ends, used - 2, used, quote):
+            if trailing and fields > 1 and _is_blank(text, ends, used - 2, used, quote):
                 fields -= 1
-            if _is_blank(data, ends, first, used, quote):
+            if _is_blank(text, ends, first, used, quote):
                 blank_rows += not (begin == stop and data[stop] == LF and data[stop - 1] == CR)
                 rows += keeps_blank and fields == width > 1
             elif fields == width:
@@ -214,11 +235,16 @@ def _find_ends(
             else:
                 return Fault.UNEVEN_ROW.value, begin, rows, blank_rows, fields, True
             if stop + 1 >= limit:
-                return Fault.NONE.value, stop + 1, rows, blank_rows, 0, opened >= 0
+                return Fault.NONE.value, stop + 1, rows, blank_rows, 0, openings != 0
             first = rows * (width + 1)
             ends[first], used = stop, first + 1
+        if stray:
+            break
         used = list_bits(marks, at, ends, used)
     if inside:
-        return Fault.OPEN_QUOTE.value, opened, rows, blank_rows, 0, True
+        while openings & openings - 1:  # the last of them
+            openings &= openings - 1
+        fault = Fault.STRAY_QUOTE.value if stray else Fault.OPEN_QUOTE.value
+        return fault, opened_at + lowest_bit(openings), rows, blank_rows, 0, True
     fault = Fault.UNFINISHED.value if start < limit else Fault.NONE.value
     return fault, int(ends[first]) + 1, rows, blank_rows, 0, False
