@@ -26,6 +26,7 @@ from colsieve.tuning import tuning
 Batches = list[pa.RecordBatch]
 
 _SAMPLE_ROWS = 8192
+_BATCH_ROWS = 8192  # more than Arrow's default, as it finds each batch's bounds from its labels
 _MOST_DISTINCT = 0.75  # of the sample; past it, a dictionary costs more than it saves
 _LEVELS = {"zstd": 3}  # its own default; Arrow's is lower
 
@@ -61,14 +62,27 @@ def _row_groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterato
     narrow = [field.name for field in schema if has_narrow_index(field.type)]
     cut = chain.from_iterable(map(cut_batch, batches))
     for _, run in groupby(cut, lambda batch: [batch[name].dictionary for name in narrow]):
-        yield from grouped(run, byte_size, 8 * tuning.batch_cells)
+        yield from grouped(run, _decoded_size, 8 * tuning.batch_cells)
+
+
+def _decoded_size(batch: pa.RecordBatch) -> float:
+    """Roughly the bytes that a reader needs, since a short code may stand for a long text."""
+    kinds = enumerate(batch.schema.types)
+    labels = [batch[place].dictionary for place, kind in kinds if pa.types.is_dictionary(kind)]
+    return byte_size(batch) + len(batch) * sum(byte_size(one) / (len(one) or 1) for one in labels)
 
 
 def _encode(schema: pa.Schema, codec: str, leaves: list[str], batches: Batches) -> pa.BufferReader:
     """A whole Parquet file, in memory, in which these leaves have dictionaries."""
     table, sink = _as_table(schema, batches), pa.BufferOutputStream()
-    level = _LEVELS.get(codec)
-    pq.write_table(table, sink, compression=codec, compression_level=level, use_dictionary=leaves)
+    pq.write_table(
+        table,
+        sink,
+        compression=codec,
+        compression_level=_LEVELS.get(codec),
+        use_dictionary=leaves,
+        write_batch_size=_BATCH_ROWS,
+    )
     return pa.BufferReader(sink.getvalue())
 
 

@@ -42,7 +42,7 @@ from colsieve.sources.table import COPY_BUDGET, LocalTable, RetypedError
 from colsieve.threads import Threads
 from colsieve.tuning import tuning
 
-_MOST_REVISITS = 4  # splitting a piece costs a quarter of converting all of it
+_MOST_REVISITS = 3  # splitting a piece costs a third as much as converting all of it
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _ENCODINGS = {"utf-8": "UTF-8", "cp1252": "Windows-1252", "latin-1": "Latin-1"}
 _ENCODINGS |= dict.fromkeys(["utf-16", "utf-16le", "utf-16be"], "UTF-16")
