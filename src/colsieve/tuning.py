@@ -38,7 +38,7 @@ class Tuning:
     spilled_rank_rows: int = 2**15  # in one piece of a column of ranks on disk
     text_chunk_bytes: int = 8 * 2**20
     text_bytes_per_column: int = 1024  # in a chunk of a wide file, where each column has a cost
-    text_direct_cells: int = 2**18  # with fewer, each distinct cell is read only once
+    text_direct_cells: int = 2**18  # in a file with fewer, each distinct cell is read only once
     row_group_rows: int = 2**17  # smaller Parquet row groups are read together
 
     # Clusters and batches.

@@ -9,7 +9,7 @@ from colsieve.arrays import Array
 from colsieve.jit import operation
 
 SPAN = 62
-EVERY_BYTE = 2**SPAN - 1
+EVERY_BYTE = (1 << SPAN) - 1
 PADDING = 64  # the bytes that `bytes_equal` loads, and the items that `list_bits` may overwrite
 _UNROLLED = 12
 
@@ -63,6 +63,25 @@ def _word_at(_: Any, data: Any, at: Any) -> Any:
         return builder.load(place, align=1)
 
     return types.int64(data, types.int64), emit
+
+
+@operation
+def copy_bytes(target: Any, at: int, source: Any, start: int, count: int) -> None:
+    """Between two `uncounted_bytes` that do not overlap."""
+    target[at : at + count] = np.frombuffer(source, np.uint8, count, start)
+
+
+@copy_bytes.compiled
+def _copy_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    from numba import types
+    from numba.core import cgutils
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        to, origin = builder.gep(args[0], [args[1]]), builder.gep(args[2], [args[3]])
+        cgutils.raw_memcpy(builder, to, origin, args[4], 1)
+        return context.get_dummy_value()
+
+    return types.void(target, types.int64, source, types.int64, types.int64), emit
 
 
 @operation

@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from zlib_ng import gzip_ng, zlib_ng
 
@@ -57,19 +58,10 @@ class Input:
         self._packed: _View | None = None  # what this is unpacked from
 
     def read(self, offset: int, size: int) -> bytes:
-        if self._stream is None:
-            with self.path.open("rb", buffering=0) as file:
-                file.seek(offset)
-                return file.read(size)
-        stop, ends = offset + size, self._ends
-        self._unpack_to(stop)
-        parts = []
-        while offset < min(stop, ends[-1]):
-            gulp = bisect_right(ends, offset) - 1
-            length = min(stop, ends[gulp + 1]) - offset
-            parts.append(self._scratch.read(self._places[gulp] + offset - ends[gulp], length))
-            offset += length
-        return b"".join(parts)
+        self._unpack_to(offset + size)
+        known = self.length if self._stream is None else self._ends[-1]
+        buffer = np.empty(max(0, min(size, known - offset)), np.uint8)
+        return buffer[: self.read_into(buffer, offset)].tobytes()
 
     def read_into(self, buffer: Array, offset: int) -> int:
         """As `read`, into memory that is already in use. Returns how many bytes there were."""
@@ -77,9 +69,14 @@ class Input:
             with self.path.open("rb", buffering=0) as file:
                 file.seek(offset)
                 return int(file.readinto(buffer.data))
-        data = self.read(offset, len(buffer))
-        buffer.data[: len(data)] = data
-        return len(data)
+        self._unpack_to(offset + len(buffer))
+        at, stop, ends = offset, min(offset + len(buffer), self._ends[-1]), self._ends
+        while at < stop:
+            gulp = bisect_right(ends, at) - 1
+            part = buffer[at - offset : min(stop, ends[gulp + 1]) - offset]
+            self._scratch.read_into(part.data, self._places[gulp] + at - ends[gulp])
+            at += len(part)
+        return at - offset
 
     @cached_property
     def length(self) -> int:

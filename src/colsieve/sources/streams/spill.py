@@ -4,7 +4,8 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Hashable
-from typing import IO, NamedTuple
+from io import BufferedRandom
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ class ScratchFile:
     """Bytes on disk that leave no trace, even if the process is killed. Safe among threads."""
 
     def __init__(self) -> None:
-        self._file: IO[bytes] | None = None
+        self._file: BufferedRandom | None = None
         self._lock = threading.Lock()
         self.size = 0
 
@@ -39,12 +40,12 @@ class ScratchFile:
                 ) from None
         return offset
 
-    def read(self, offset: int, size: int) -> bytes:
+    def read_into(self, buffer: memoryview, offset: int) -> None:
+        """Bytes that were appended."""
         with self._lock:
-            if self._file is None:
-                return b""
+            assert self._file is not None
             self._file.seek(offset)
-            return self._file.read(size)
+            self._file.readinto(buffer)
 
 
 def byte_size(cells: pa.Array | pa.RecordBatch) -> int:
@@ -83,7 +84,9 @@ class Spill:
     def __getitem__(self, key: Hashable) -> pa.Array:
         item = self._items[key]
         if isinstance(item, tuple):
-            return pa.ipc.open_stream(self._disk.read(*item)).read_next_batch().column(0)
+            offset, size = item
+            self._disk.read_into(memoryview(data := pa.allocate_buffer(size)), offset)
+            return pa.ipc.open_stream(data).read_next_batch().column(0)
         return item
 
     def keep_grid(self, key: Hashable, grid: Floats) -> None:
@@ -98,6 +101,7 @@ class Spill:
         grid = self._grids[key]
         if not isinstance(grid, _GridOnDisk):
             return grid[rows, start:stop]
-        offsets = (grid.offset + 8 * (rows * grid.length + start)).tolist()
-        data = b"".join(self._disk.read(offset, 8 * (stop - start)) for offset in offsets)
-        return np.frombuffer(data).reshape(len(rows), stop - start)
+        found = np.empty((len(rows), stop - start))
+        for cells, row in zip(found, rows.tolist(), strict=True):
+            self._disk.read_into(cells.data, grid.offset + 8 * (row * grid.length + start))
+        return found

@@ -1,21 +1,24 @@
 """Finds where each cell of some text ends, and takes cells out as Arrow strings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from colsieve.arrays import Array, Integers, Mask, integer_array, text_array
+from colsieve.arrays import Array, Integers, integer_array, text_array
 from colsieve.jit import helper, kernel, per_cell
-from colsieve.memory.bits import EVERY_BYTE, SPAN, bytes_equal, list_bits, lowest_bit
+from colsieve.memory.bits import EVERY_BYTE, PADDING, SPAN, bytes_equal, list_bits, lowest_bit
 from colsieve.memory.text import codes_between
 from colsieve.memory.tiles import uncounted_bytes
 from colsieve.sources.files.text.decoding import decode
+from colsieve.sources.files.text.quoting import without_quotes
 
-QUOTE, SPACE, TAB, LF, CR = b'" \t\n\r'
+SPACE, TAB, LF, CR = b" \t\n\r"
 NO_QUOTE = 256  # equals no byte
 RUNS_OF_SPACES = 0  # as a delimiter
 
@@ -60,18 +63,23 @@ class Cells:
     def first(self, rows: int) -> "Cells":
         return replace(self, ends=self.ends[:rows])
 
-    def raw(self, firsts: Integers, lasts: Integers) -> pa.Array:
-        """Runs of adjacent cells, as they stand. All rows of one run, then of the next."""
-        # The text is seen as strings, of which every other one is the gap between two runs.
-        in_order = np.argsort(firsts)
-        offsets = np.zeros(2 * self.rows * len(firsts) + 1, np.int32)
-        bounds = offsets[:-1].reshape(self.rows, len(firsts), 2)
-        bounds[:, :, 0] = self.ends[:, firsts[in_order]] + 1
-        bounds[:, :, 1] = self.ends[:, lasts[in_order] + 1]
+    def copy(self) -> "Cells":
+        """That outlives the memory in which these were found."""
+        size = self.ends[-1, -1] + 1 if self.rows else 0
+        return Cells(self.data[:size].copy(), self.ends.copy(), self.syntax, self.has_quotes)
+
+    def raw(self, positions: Integers) -> pa.Array:
+        """These columns as they stand. All rows of one, then of the next."""
+        # The text is seen as strings, of which every other one is the gap between two cells.
+        in_order = np.argsort(positions)
+        offsets = np.zeros(2 * self.rows * len(positions) + 1, np.int32)
+        bounds = offsets[:-1].reshape(self.rows, len(positions), 2)
+        bounds[:, :, 0] = self.ends[:, positions[in_order]] + 1
+        bounds[:, :, 1] = self.ends[:, positions[in_order] + 1]
         offsets[-1] = offsets[-2:].max()
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
         strings = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
-        wanted = 2 * np.add.outer(in_order.argsort(), len(firsts) * np.arange(self.rows))
+        wanted = 2 * np.add.outer(in_order.argsort(), len(positions) * np.arange(self.rows))
         return pc.take(strings, integer_array(wanted.reshape(-1)), boundscheck=False)
 
     def split(self, cells: pa.Array, columns: int) -> list[pa.Array]:
@@ -79,7 +87,7 @@ class Cells:
 
     def text(self, positions: Integers) -> pa.Array:
         """What these columns say, without their quotes. All rows of one column, then the next."""
-        return self.said(self.raw(positions, positions))
+        return self.said(self.raw(positions))
 
     def text_at(self, rows: Integers, positions: Integers) -> pa.Array:
         """As `text`, for single cells."""
@@ -96,19 +104,15 @@ class Cells:
         """What some of these raw cells say."""
         if self.syntax.delimiter == RUNS_OF_SPACES:
             cells = pc.ascii_ltrim_whitespace(cells)
-        if self.has_quotes and (quoted := pc.starts_with(cells, '"')).true_count:
-            within = pc.ascii_rtrim_whitespace(cells.filter(quoted)).view(pa.binary())
-            within = pc.replace_substring(pc.binary_slice(within, 1, -1), '""', '"')
-            cells = pc.replace_with_mask(cells, quoted, within.view(pa.string()))
-        return as_utf_8(cells)
+        return as_utf_8(without_quotes(cells) if self.has_quotes else cells)
 
 
-def begin_with(cells: pa.Array, openings: Mask) -> Integers:
-    """The places of the cells that are empty, or whose first byte `openings` marks."""
-    _, offsets, data = cells.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
-    firsts = np.frombuffer(data or b"\0", np.uint8).take(bounds[:-1], mode="clip")
-    return np.flatnonzero((bounds[:-1] == bounds[1:]) | openings.take(firsts))
+def stacked(parts: Sequence[Cells]) -> Cells:
+    """The rows of each in turn."""
+    starts = accumulate((len(part.data) for part in parts), initial=0)
+    ends = np.concatenate([part.ends + start for part, start in zip(parts, starts, strict=False)])
+    data = np.concatenate([*(part.data for part in parts), np.zeros(PADDING, np.uint8)])
+    return Cells(data, ends, parts[0].syntax, any(part.has_quotes for part in parts))
 
 
 def as_utf_8(cells: pa.Array) -> pa.Array:
@@ -161,7 +165,7 @@ def _may_close(data: Any, after: int, size: int, syntax: Syntax) -> bool:
     if data[after] == syntax.quote:
         return True
     if syntax.delimiter == RUNS_OF_SPACES:
-        return after >= size or data[after] in (SPACE, TAB, LF, CR)
+        return after >= size or int(data[after]) in (SPACE, TAB, LF, CR)
     while data[after] == SPACE and syntax.delimiter != SPACE:
         after += 1
     return after >= size or int(data[after]) in (syntax.delimiter, LF, CR)

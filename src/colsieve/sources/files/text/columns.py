@@ -21,8 +21,9 @@ from colsieve.arrays import (
 )
 from colsieve.memory.bits import PADDING
 from colsieve.sources.files.spellings import CURRENCIES, SPACES, number_pattern
-from colsieve.sources.files.text.cells import NO_QUOTE, Cells, begin_with
+from colsieve.sources.files.text.cells import NO_QUOTE, Cells
 from colsieve.sources.files.text.numbers import read_numbers
+from colsieve.sources.files.text.quoting import begin_with
 from colsieve.sources.files.text.traits import (
     NUMBERS,
     Trait,
@@ -46,15 +47,18 @@ class Spelling(NamedTuple):
     has_thousands: bool = True  # whether the other mark is known to separate them
 
 
-def type_cells(cells: Cells, positions: Integers, known: Integers, spelling: Spelling) -> Typed:
-    """`known` are the columns' traits in other rows. Each column goes the quickest way it can."""
+def type_cells(
+    cells: Cells, positions: Integers, known: Integers, spelling: Spelling, share: float
+) -> Typed:
+    """`known` are the columns' traits in other rows, and `share` how much of a file these are."""
     if not len(positions):
         return Typed(known, positions, np.empty((0, cells.rows)), {})
     if cells.rows > 8 * _FEW_ROWS and not known.any():  # which shows most text for what it is
         few = _type_text(cells.first(_FEW_ROWS).text(positions), _FEW_ROWS, known, spelling)
         known = np.where(are_surely_text(few.traits), few.traits, known)
     parts, left = [], np.arange(len(positions))
-    for way in (_type_numbers, _type_labels) if cells.ends.size >= tuning.text_direct_cells else ():
+    is_large = cells.ends.size >= share * tuning.text_direct_cells and cells.rows
+    for way in (_type_numbers, _type_labels) if is_large else ():
         done, typed = way(cells, positions[left], known[left], spelling)
         parts.append((left[done], typed))
         if not len(left := np.delete(left, done)):

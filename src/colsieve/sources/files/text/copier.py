@@ -57,7 +57,7 @@ def _copied_lines(
     for done, lines in enumerate(pieces.each(numbers, copy, keeps_blank=True), 1):
         yield lines
         report("Writing", done / len(pieces))
-    for row in last.file.footer:
+    for row in pieces.files[-1].footer:
         cells = last.file.find_in(row, pieces.workspace)
         texts = cells.text(np.arange(len(last.positions))).to_pylist() if cells else []
         filled = [n for n, place in enumerate(last.positions) if texts and texts[place].strip()]

@@ -23,7 +23,6 @@ from colsieve.sources.files.text.cells import (
     CR,
     LF,
     NO_QUOTE,
-    QUOTE,
     RUNS_OF_SPACES,
     Cells,
     Fault,
@@ -34,6 +33,8 @@ from colsieve.sources.files.text.cells import (
 from colsieve.sources.files.text.columns import first_word, type_cells
 from colsieve.sources.files.text.decoding import decode
 from colsieve.sources.files.text.dialect import SPACES, Dialect, find_dialect, rows_of
+from colsieve.sources.files.text.quoting import QUOTE
+from colsieve.sources.files.text.typed import Typed
 from colsieve.tuning import tuning
 from colsieve.wording import count
 
@@ -95,12 +96,7 @@ class TextFile:
             if not (self.is_transcoded or options.encoding):
                 self.encoding = decode(head).encoding
             self.has_bom = head.startswith(codecs.BOM_UTF8)
-            if (
-                like
-                and like.dialect.delimiter == ","
-                and like.heading
-                and head.startswith(like.heading)
-            ):
+            if like and like._is_model_for(head):
                 self.dialect, self._line_starts = like.dialect, like._line_starts
             else:
                 lines = head.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
@@ -211,6 +207,10 @@ class TextFile:
                 return cells
         return None
 
+    def convert(self, chunk: Chunk, cells: Cells, positions: Integers, known: Integers) -> Typed:
+        share = chunk.size / max(1, self._text.length - self._data_start)
+        return type_cells(cells, positions, known, self.dialect.spelling, share)
+
     def first_words(self, chunk: Chunk, positions: Integers) -> Iterator[tuple[int, int]]:
         """Which of these columns hold a word, and at what offset. The chunk's start is known."""
         found = self.find(chunk, Workspace())
@@ -229,6 +229,13 @@ class TextFile:
             line -= after_return and data.startswith(b"\n")
             after_return = data.endswith(b"\r")
         return line
+
+    def _is_model_for(self, head: bytes) -> bool:
+        """Whether a file that begins so has this layout. Its decimal mark could be another."""
+        delimiter, has_points = self.dialect.delimiter, self.dialect.spelling.decimal == "."
+        has_commas = head.find(b",", len(self.heading)) >= 0
+        is_spelt_alike = delimiter == "," or (delimiter != ";" and has_points and not has_commas)
+        return is_spelt_alike and bool(self.heading) and head.startswith(self.heading)
 
     def _transcoded(self, file: Any) -> Any:
         return pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
@@ -264,10 +271,7 @@ class TextFile:
         for chunk in self._between(start, stop):
             found = self.find(Chunk(chunk.offset, chunk.limit, start), workspace)
             assert found is not None  # since its start was given
-            typed, start = (
-                type_cells(found.cells, positions, 0 * positions, self.dialect.spelling),
-                found.stop,
-            )
+            typed, start = self.convert(chunk, found.cells, positions, 0 * positions), found.stop
             sums[typed.in_grid] += np.nansum(typed.grid, axis=1)
         return sums
 

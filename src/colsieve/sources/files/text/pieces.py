@@ -4,23 +4,48 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from colsieve.arrays import Integers
-from colsieve.sources.files.text.cells import Cells
-from colsieve.sources.files.text.columns import type_cells
+from colsieve.sources.files.text.cells import Cells, stacked
 from colsieve.sources.files.text.file import Chunk, Found, TextFile, Workspace
 from colsieve.sources.files.text.typed import Typed
 from colsieve.threads import Threads
+from colsieve.tuning import tuning
 
 Result = TypeVar("Result")
 
 
 class Piece(NamedTuple):
+    """One chunk of a file, or else several small files that are laid out alike."""
+
     file: TextFile
     positions: Integers  # of the table's columns in the file
     chunk: Chunk
+    others: list[tuple[TextFile, Chunk]]  # the small files after the first
+
+    @property
+    def parts(self) -> list[tuple[TextFile, Chunk]]:
+        return [(self.file, self.chunk), *self.others]
+
+    @property
+    def size(self) -> int:
+        return sum(chunk.size for _, chunk in self.parts)
+
+    def find(self, workspace: Workspace, keeps_blank: bool) -> Found | None:
+        """As `TextFile.find`. Each file is split alone, so that no row can run on into the next."""
+        if not self.others:
+            return self.file.find(self.chunk, workspace, keeps_blank)
+        cells, blank_rows = [], 0
+        for file, chunk in self.parts:
+            found = file.find(chunk, workspace, keeps_blank)
+            assert found is not None  # since a whole file's start is known
+            cells.append(found.cells.copy())
+            blank_rows += found.blank_rows
+        return Found(stacked(cells), self.chunk.offset, self.chunk.limit, blank_rows)
 
     def convert(self, cells: Cells, columns: Integers, known: Integers) -> Typed:
-        return type_cells(cells, self.positions[columns], known, self.file.dialect.spelling)
+        return self.file.convert(self.chunk, cells, self.positions[columns], known)
 
 
 class Pieces:
@@ -31,8 +56,18 @@ class Pieces:
 
     @cached_property
     def _all(self) -> list[Piece]:
-        files = zip(self.files, self._positions, strict=True)
-        return [Piece(file, places, chunk) for file, places in files for chunk in file.chunks()]
+        """Small files are joined, since converting a piece has a cost however few its rows are."""
+        pieces: list[Piece] = []
+        room = 0  # in the last piece
+        for file, places in zip(self.files, self._positions, strict=True):
+            chunks = file.chunks()
+            if len(chunks) == 1 and chunks[0].size < room and _are_alike(pieces[-1], file, places):
+                pieces[-1].others.append((file, chunks[0]))
+            else:
+                pieces += [Piece(file, places, chunk, []) for chunk in chunks]
+                room = tuning.text_chunk_bytes // 2 if len(chunks) == 1 else 0
+            room -= chunks[-1].size
+        return pieces
 
     def __len__(self) -> int:
         return len(self._all)
@@ -42,7 +77,7 @@ class Pieces:
 
     @property
     def size(self) -> int:
-        return sum(piece.chunk.size for piece in self._all)
+        return sum(piece.size for piece in self._all)
 
     def each(
         self, numbers: range, work: Callable[[Piece, Cells], Result], keeps_blank: bool = False
@@ -51,11 +86,11 @@ class Pieces:
 
         def attempt(number: int) -> tuple[Found, Result] | None:
             piece = self[number]
-            found = piece.file.find(piece.chunk, self.workspace, keeps_blank)
+            found = piece.find(self.workspace, keeps_blank)
             return (found, work(piece, found.cells)) if found else None
 
         for number, done in zip(numbers, self.threads.in_order(attempt, numbers), strict=True):
-            file, _, chunk = self[number]
+            file, _, chunk, _ = self[number]
             if done is None or done[0].start != chunk.start:  # it was begun at a wrong guess
                 done = attempt(number)
             assert done is not None
@@ -68,15 +103,21 @@ class Pieces:
 
     def first_words(self, columns: Integers) -> dict[int, str]:
         offsets: dict[int, tuple[TextFile, int]] = {}
-        for piece in self._all:
+        parts = ((*part, piece.positions) for piece in self._all for part in piece.parts)
+        for file, chunk, positions in parts:
             if not (left := [column for column in columns.tolist() if column not in offsets]):
                 break
             offsets |= {
-                left[place]: (piece.file, offset)
-                for place, offset in piece.file.first_words(piece.chunk, piece.positions[left])
+                left[place]: (file, offset)
+                for place, offset in file.first_words(chunk, positions[left])
             }
         return {
             column: f"line {file.line_at(offset):,}"
             + f" of {file.source.label}" * (len(self.files) > 1)
             for column, (file, offset) in offsets.items()
         }
+
+
+def _are_alike(piece: Piece, file: TextFile, positions: Integers) -> bool:
+    ours, theirs = ((one.syntax, one.dialect.spelling) for one in (piece.file, file))
+    return ours == theirs and np.array_equal(piece.positions, positions)

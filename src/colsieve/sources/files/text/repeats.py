@@ -34,7 +34,7 @@ class Repeats:
 
 
 def _first_cells(cells: Cells, positions: Integers) -> Array:
-    raw = cells.first(1).raw(positions, positions)
+    raw = cells.first(1).raw(positions)
     return np.array(raw.view(pa.binary()).to_pylist(), object)
 
 

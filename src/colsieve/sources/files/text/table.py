@@ -151,7 +151,7 @@ class TextTable(FileTable):
         piece, _, stop = self._piece_at(start)
         as_text, size = are_text(self._traits[columns]), 0
         for later in range(piece + 1, len(self._pieces)):
-            rows, size = self.piece_rows[later], size + self._pieces[later].chunk.size
+            rows, size = self.piece_rows[later], size + self._pieces[later].size
             is_full = (
                 8 * len(columns) * (stop + rows - start) > COPY_BUDGET or size > 2 * COPY_BUDGET
             )

@@ -52,7 +52,7 @@ def conform(array: pa.Array, to: pa.DataType) -> pa.Array:
         return array.dictionary_encode()
     if pa.types.is_floating(array.type):
         array = with_nulls(array, np.isnan(np.from_dlpack(array)))
-    return array.cast(to)
+    return array.cast(to, safe=False)  # every value fits, and checking so is slow
 
 
 class TypedTable(DenseTable):

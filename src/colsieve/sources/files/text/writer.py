@@ -1,7 +1,6 @@
 """Writes delimited text. Cells from text keep their bytes, and others are quoted where need be."""
 
 import codecs
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,10 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from colsieve.arrays import Integers, text_array
+from colsieve.arrays import Integers, Mask, mask_of, text_array
 from colsieve.errors import ColsieveError
 from colsieve.sources.files.base import FileTable, TextStyle
 from colsieve.sources.files.text.cells import RUNS_OF_SPACES, Cells
+from colsieve.sources.files.text.quoting import bytes_and_bounds, hold_any, with_quotes
+from colsieve.sources.files.text.runs import copied_runs
+from colsieve.threads import Threads
 from colsieve.wording import quoted
 
 
@@ -30,21 +32,18 @@ def encoded(lines: Iterator[Any], encoding: str) -> Iterator[bytes]:
 def copied_lines(cells: Cells, positions: Integers, style: TextStyle) -> pa.Array:
     """A string for each row, of the cells at these positions."""
     if chr(cells.syntax.delimiter or ord(" ")) == style.delimiter and len(positions) > 1:
-        breaks = np.flatnonzero(np.diff(positions) != 1)  # adjacent cells are copied as one run
-        firsts, lasts = positions[np.append(0, breaks + 1)], positions[np.append(breaks, -1)]
-        return _joined(cells.split(cells.raw(firsts, lasts), len(firsts)), style)
-    raw = cells.raw(positions, positions)
+        return copied_runs(cells, positions, style.delimiter, style.newline)
+    raw = cells.raw(positions)
     if cells.syntax.delimiter == RUNS_OF_SPACES:
         raw = pc.ascii_ltrim_whitespace(raw)
     needs_quotes = _need_quotes(raw, style, len(positions))
     if cells.has_quotes:
-        needs_quotes = pc.and_not(needs_quotes, pc.starts_with(raw, '"'))
-    return _joined(cells.split(_quote(raw, needs_quotes), len(positions)), style)
+        needs_quotes &= ~mask_of(pc.starts_with(raw, '"'))
+    return _joined(cells.split(with_quotes(raw, needs_quotes), len(positions)), style)
 
 
 def bytes_of(lines: pa.Array) -> Any:
-    _, offsets, data = lines.buffers()
-    return data[: np.frombuffer(offsets, np.int32, len(lines) + 1)[-1]] if len(lines) else b""
+    return bytes_and_bounds(lines)[0].data if len(lines) else b""
 
 
 def _typed_text(table: FileTable, columns: Integers, style: TextStyle) -> Iterator[Any]:
@@ -58,29 +57,23 @@ def _typed_text(table: FileTable, columns: Integers, style: TextStyle) -> Iterat
         if pa.types.is_primitive(column.type) and len(names) > 1:
             return text
         text = text.fill_null(text_array([""])[0]) if len(names) == 1 else text
-        is_empty = pc.equal(pc.binary_length(text), 0)  # quoted, to tell it from a missing cell
-        return _quote(text, pc.or_(_need_quotes(text, style, len(names)), is_empty))
+        is_empty = np.diff(bytes_and_bounds(text)[1]) == 0  # quoted, to tell it from a missing cell
+        needs_quotes = _need_quotes(text, style, len(names)) | is_empty
+        return with_quotes(text, needs_quotes & mask_of(text.is_valid()))
 
     header = text_array(names)
-    header = _quote(header, _need_quotes(header, style, len(names)))
+    header = with_quotes(header, _need_quotes(header, style, len(names)))
     yield bytes_of(_joined([header.slice(place, 1) for place in range(len(names))], style))
-    yield from map(lines, runs)
+    yield from Threads(None).in_order(lines, runs)
 
 
-def _need_quotes(cells: pa.Array, style: TextStyle, width: int) -> pa.Array:
+def _need_quotes(cells: pa.Array, style: TextStyle, width: int) -> Mask:
     """A row's only cell also does if it would read as blank, or as having some other delimiter."""
-    special = rf'["\r\n{re.escape(style.delimiter)}]' + r"|^\s*$|[,;|\t]" * (width == 1)
-    return pc.match_substring_regex(cells.view(pa.binary()), special)
-
-
-def _quote(cells: pa.Array, which: pa.Array) -> pa.Array:
-    if not which.true_count:
-        return cells
-    which, (quote, nothing) = which.fill_null(False), text_array(['"', ""])
-    escaped = pc.replace_substring(cells.filter(which), '"', '""')
-    return pc.replace_with_mask(
-        cells, which, pc.binary_join_element_wise(quote, escaped, quote, nothing)
-    )
+    marks = f'"\r\n{style.delimiter}'.encode()
+    if width > 1:
+        return hold_any(cells, marks)
+    are_blank = pc.match_substring_regex(cells.view(pa.binary()), r"^\s*$")
+    return hold_any(cells, marks + b",;|\t") | mask_of(are_blank)
 
 
 def _joined(columns: list[pa.Array], style: TextStyle) -> pa.Array:
