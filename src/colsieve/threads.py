@@ -8,14 +8,15 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from typing import Self, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
@@ -26,11 +27,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_IN_FLIGHT = 8
-_limiting_blas = threading.Lock()
+_limiting_blas = threading.RLock()
+# Looking for libraries takes milliseconds, and NumPy's is loaded from the start.
+_first_libraries = cache(ThreadpoolController)
 
 
 @contextmanager
-def _blas_held_to(threads: int) -> Iterator[None]:
+def _blas_held_to(threads: int, libraries: Callable[[], ThreadpoolController]) -> Iterator[None]:
     """The limit is the whole process's, and only the thread that set it can lift it.
 
     So a call that overlaps another shares that one's limit, for as long as it lasts.
@@ -38,7 +41,7 @@ def _blas_held_to(threads: int) -> Iterator[None]:
     with ExitStack() as undo:
         if _limiting_blas.acquire(blocking=False):
             undo.callback(_limiting_blas.release)
-            undo.enter_context(threadpool_limits(threads, "blas"))
+            undo.enter_context(libraries().limit(limits=threads, user_api="blas"))
         yield
 
 
@@ -49,6 +52,7 @@ class Threads:
         self._limit = _thread_limit(n_jobs)
         self._chosen = n_jobs is not None
         self._pool: ThreadPoolExecutor | None = None
+        self._are_busy = False
 
     def __enter__(self) -> Self:
         return self
@@ -59,11 +63,18 @@ class Threads:
 
     def limiting_blas(self) -> AbstractContextManager[object]:
         """Hold linear algebra, which has threads of its own, to an `n_jobs` that the user chose."""
-        return _blas_held_to(self._limit) if self._chosen else nullcontext()
+        return _blas_held_to(self._limit, ThreadpoolController) if self._chosen else nullcontext()
+
+    def in_place_of_blas(self, cells: int) -> AbstractContextManager[object]:
+        """Hold NumPy's products to one thread each, so that these threads can each take a part.
+
+        BLAS shares out narrow products poorly, and its threads spin while kernels need the cores.
+        """
+        return _blas_held_to(1, _first_libraries) if self.worth(cells) > 1 else nullcontext()
 
     def worth(self, cells: int) -> int:
-        """How many threads a job of this size should have."""
-        return max(1, min(self._limit, cells // tuning.cells_per_thread))
+        """How many threads a job of this size should have. One, if it is part of a `map`."""
+        return 1 if self._are_busy else max(1, min(self._limit, cells // tuning.cells_per_thread))
 
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], cells: int
@@ -78,13 +89,17 @@ class Threads:
             for position in waiting:
                 results[position] = task(items[position])
 
-        others = []
-        for _ in range(threads - 1):
-            self._pool = self._pool or ThreadPoolExecutor(self._limit - 1, "colsieve")
-            others.append(self._pool.submit(work))
-        work()
-        for other in others:
-            other.result()
+        pool = self._pool = self._pool or ThreadPoolExecutor(self._limit - 1, "colsieve")
+        self._are_busy = True
+        others = [pool.submit(work) for _ in range(threads - 1)]
+        try:
+            work()
+            for other in others:
+                other.result()
+        finally:
+            deque(waiting, maxlen=0)  # after an error, so that no thread begins another task
+            wait(others)
+            self._are_busy = False
         return [results[position] for position in range(len(items))]
 
     def split(

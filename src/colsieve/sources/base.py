@@ -48,6 +48,10 @@ class Source(ABC):
     def are_numeric(self, columns: Integers) -> Mask:
         return np.asarray(self.kinds(columns) != Kind.OTHER)
 
+    def threads_to_read(self, columns: Integers) -> Threads:
+        """Those that may each compute a statistic of some of these columns, at the same time."""
+        return Threads(1)
+
     def compute(self, statistic: Statistic[Any, Result], columns: Integers) -> Result:
         """The statistic's result for these columns, reading none that an earlier rule finished."""
         if not statistic.is_shared:

@@ -14,6 +14,7 @@ from colsieve.sources.containers import as_table
 from colsieve.sources.statistic import Statistic
 from colsieve.sources.table import LocalTable
 from colsieve.sources.target import vector_table
+from colsieve.threads import Threads
 from colsieve.tuning import tuning
 
 Result = TypeVar("Result")
@@ -30,6 +31,10 @@ class Local(Source):
 
     def _compute(self, statistic: Statistic[Any, Result], columns: Integers) -> Result:
         return statistic.compute_local(self, columns)
+
+    def threads_to_read(self, columns: Integers) -> Threads:
+        are_at_hand = not self.table.sparse and self.table.in_place(columns).all()
+        return self.threads if are_at_hand else Threads(1)
 
     def expect(self, statistic: Statistic[Any, Records]) -> None:
         """It is shown the text that other statistics read, which mostly spares it a copy."""

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from colsieve.arrays import Floats, Integers, Mask
 from colsieve.memory.values import Values
 from colsieve.stats.correlation.walk import Correlations
+from colsieve.threads import Threads
 from colsieve.tuning import tuning
 
 
@@ -16,6 +17,7 @@ class StrongPairs:
         self, correlations: Correlations, present: Integers, rows: int, floor: float
     ) -> None:
         self._correlations, self._complete, self._floor = correlations, present == rows, floor
+        self.threads, self.cells = Threads(1), 0
         self.tile, width = tuning.correlation_tile, len(present)
         tiles = np.split(np.arange(width), range(self.tile, width, self.tile))
         found = [

@@ -42,14 +42,14 @@ class Outcome:
     @cached_property
     def partners(self) -> list[tuple[Rule, int]]:
         """For each column that a lossy rule dropped for others: that rule, with each of them."""
-        support, roles = self.rulings.support, self.rulings.roles
+        support, are_features = self.rulings.support.tolist(), self.rulings.roles < Role.IGNORE
         return [
             (rule, partner)
             for rule, drops in self.rulings.drops
             if not (rule.is_default or rule.judges_alone)
             for column, fact in zip(drops.columns.tolist(), drops.facts, strict=True)
             for partner in rule.partners(fact)
-            if not support[column] and roles[partner] < Role.IGNORE
+            if not support[column] and are_features[partner]
         ]
 
     def notes(self, kind: str, evidence: dict[int, str]) -> list[Note]:

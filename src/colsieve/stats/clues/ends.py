@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from colsieve.arrays import Floats, Integers, Records
-from colsieve.jit import helper, kernel
+from colsieve.jit import helper, kernel, per_cell
 from colsieve.memory.block import Block, Need
 from colsieve.memory.tiles import load, tile_rows
 from colsieve.stats.base import ColumnStatistic, run_on_columns
@@ -15,6 +15,7 @@ from colsieve.threads import Threads, claim
 # side holds its values negated, so that both sides are a search for the least.
 ENDS = np.dtype([("sides", np.float64, (2, 3)), ("stopped", np.bool_)], align=True)
 _NO_VALUES = np.inf, 0, np.inf
+_RUN = 256
 
 
 @dataclass(frozen=True)
@@ -48,25 +49,34 @@ class Ends(ColumnStatistic[Records]):
 
 
 @helper
-def _include(side: Floats, values: Floats, sign: float) -> None:
-    end, second = side[0], side[2]
-    # Counting vectorises, and few tiles hold a value that is new to this side.
-    at_end = new = 0
+def _include(low: Floats, high: Floats, values: Floats) -> None:
+    """Counting vectorises, and few runs hold a value that is new to either side."""
+    least, second_least, most, second_most = low[0], low[2], -high[0], -high[2]
+    at_least = at_most = outer = 0
     for row in range(len(values)):
-        value = sign * values[row]
-        at_end += value == end
-        new += (value < second) & (value != end)
-    if not new:
-        side[1] += at_end
+        value = values[row]
+        at_least += value == least
+        at_most += value == most
+        outer += (value < second_least) & (value != least) | (value > second_most) & (value != most)
+    if not outer:
+        low[1] += at_least
+        high[1] += at_most
         return
     for row in range(len(values)):
-        value = sign * values[row]
-        if value < side[0]:
-            side[0], side[1], side[2] = value, 1, side[0]
-        elif value == side[0]:
-            side[1] += 1
-        elif value < side[2]:
-            side[2] = value
+        if values[row] < second_least or values[row] <= least:
+            _admit(low, values[row])
+        if values[row] > second_most or values[row] >= most:
+            _admit(high, -values[row])
+
+
+@per_cell
+def _admit(side: Floats, value: float) -> None:
+    if value < side[0]:
+        side[0], side[1], side[2] = value, 1, side[0]
+    elif value == side[0]:
+        side[1] += 1
+    elif value < side[2]:
+        side[2] = value
 
 
 @kernel
@@ -74,10 +84,10 @@ def _find_ends(
     queue: Integers, layouts: Records, columns: Records, scratch: Floats, sides: Floats
 ) -> None:
     for job in claim(queue):
-        column, start = columns[job], 0
+        column, low, high, start = columns[job], sides[job, 0], sides[job, 1], 0
         while start < column.length:
             count = tile_rows(column, start)
             values, _ = load(layouts[column.layout], column.index, start, count, scratch)
-            _include(sides[job, 0], values, 1.0)
-            _include(sides[job, 1], values, -1.0)
+            for first in range(0, count, _RUN):
+                _include(low, high, values[first : first + _RUN])
             start += count

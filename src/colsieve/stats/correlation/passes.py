@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,11 +21,13 @@ from colsieve.stats.correlation.sparse import sparse_correlations, sparse_may_re
 from colsieve.stats.moments import Moments, are_finite
 from colsieve.stats.moments.standardise import standardise
 from colsieve.stats.moments.state import MOMENTS
+from colsieve.tuning import tuning
 
 State = TypeVar("State")
 Result = TypeVar("Result")
 
 _STOPS_TRIED = 8
+_FEWEST_ROWS = 512
 
 
 class Sides(NamedTuple):
@@ -97,13 +100,21 @@ class MayReach(_OfPairs[Screen, Mask]):
         rows, is_within = source.rows, self.sides.left == len(columns)
         expected = rows * self.kind().share_needed(float(self.limits.max()))
         stop = min(rows, int(1.1 * expected + 8 * math.sqrt(expected)) + 32)
-        screen = self.measure(source, columns, 0, stop)
+        screen = self._measure_apart(source, columns, 0, stop)
         while True:
             reach = screen.may_reach(self.limits, rows - stop, self.min_overlap)
             if stop == rows or not self._repays_more(screen, reach, is_within, stop / rows):
                 return reach
             start, stop = stop, min(rows, stop + stop // 2)
-            screen.merge(self.measure(source, columns, start, stop))
+            screen.merge(self._measure_apart(source, columns, start, stop))
+
+    def _measure_apart(self, source: Local, columns: Integers, start: int, stop: int) -> Screen:
+        """Each thread takes some of the rows, if they are enough to repay adding up its sums."""
+        threads = source.threads_to_read(columns)
+        cells = (stop - start) * min(len(columns), tuning.cells_per_thread // _FEWEST_ROWS + 1)
+        with threads.in_place_of_blas(cells):
+            parts = threads.split(partial(self.measure, source, columns), start, stop, cells)
+        return self.merge_all(parts)
 
     def _repays_more(self, screen: Screen, reach: Mask, is_within: bool, read: float) -> bool:
         """Whether reading past this share of the rows should rule out enough pairs to pay."""

@@ -29,6 +29,7 @@ class Pearson:
         self.overlap = overlap
         self.complete: Mask = moments["present"] == source.rows
         self.tile = tuning.correlation_tile * (4 if source.table.sparse else 1)
+        self.threads, self.cells = source.threads_to_read(columns), source.rows * len(columns)
 
     def may_reach(self, left: Integers, right: Integers, threshold: Array | float) -> Mask:
         """Right by left: false only for pairs that are certain to be under the threshold."""

@@ -31,6 +31,7 @@ class Spearman:
         ranked, places = source.over(_rank_table(source, columns)), np.arange(len(columns))
         self._of_ranks = Pearson(ranked, places, ranked.compute(Moments(), places), overlap)
         self._ranked, self.tile = ranked, self._of_ranks.tile
+        self.threads, self.cells = self._of_ranks.threads, self._of_ranks.cells
         self._codes = lru_cache(max(2, _RANKED_AT_ONCE // source.rows))(self._read_codes)
 
     def may_reach(self, left: Integers, right: Integers, threshold: float) -> Mask:

@@ -72,7 +72,9 @@ class CompleteScreen(Screen):
     cost = 1 / 60
 
     def _measure(self, left: Array, right: Array) -> list[Array]:
-        return [right @ left.T, _squares(left), _squares(right)]
+        # NumPy mirrors a symmetric product so slowly that, of few rows, a whole one is quicker.
+        other = left.copy() if right is left and 2 * left.shape[1] < len(left) else left
+        return [right @ other.T, _squares(left), _squares(right)]
 
     def share_needed(self, threshold: Any, r: Any = 0) -> Any:
         return (1 - threshold) / (1 - r)

@@ -1,6 +1,7 @@
 """Walks columns in order, keeping each that reaches the threshold with no kept one before it."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from colsieve.arrays import Array, Floats, Integers, Mask
 from colsieve.jit import kernel
 from colsieve.memory.values import Values
+from colsieve.threads import Threads
 
 _UNKNOWN, _REACHES, _FALLS_SHORT = range(3)  # what is known of a pair
 _UNDECIDED, _KEPT = -2, -1  # a column's fate, until it is the place of the pair that drops it
@@ -19,8 +21,19 @@ class Correlate(NamedTuple):
     shared_rows: int
 
 
+class _Candidates(NamedTuple):
+    """Pairs that may reach the threshold: `right[ys[i]]` with the left column at `xs[i]`."""
+
+    right: Integers
+    ys: Integers
+    xs: Integers
+    within: bool  # whether the left columns are these same ones
+
+
 class Correlations(Protocol):
     tile: int
+    threads: Threads  # that may screen tiles side by side
+    cells: int  # that the screens read
 
     def may_reach(self, left: Integers, right: Integers, threshold: float) -> Mask: ...
     def measure(self, left: Integers, right: Integers) -> tuple[Floats, Integers]: ...
@@ -36,15 +49,22 @@ def walk(
 
     The first `protected` columns of `order` are kept regardless.
     """
-    kept, partners = order[:protected], {}
-    for tile in _tiles(order[protected:], correlations.tile):
-        for earlier in [*_tiles(kept, correlations.tile), None]:
-            if len(tile):
-                left = tile if earlier is None else earlier
-                gone = _find_correlates(correlations, left, tile, threshold)
-                partners.update(gone)
-                tile = tile[~np.isin(tile, list(gone))] if gone else tile
-        kept = np.concatenate([kept, tile])
+    partners: dict[int, Correlate] = {}
+
+    def survivors(left: Integers, right: Integers) -> Integers:
+        gone: dict[int, Correlate] = {}
+        for candidates in _screened(correlations, left, right, threshold):
+            gone |= _find_correlates(correlations, left, candidates, threshold)
+        partners.update(gone)
+        return right[~np.isin(right, list(gone))] if gone else right
+
+    standing, size = order[protected:], correlations.tile
+    with correlations.threads.in_place_of_blas(correlations.cells):
+        for kept in _tiles(order[:protected], size):
+            standing = survivors(kept, standing)
+        while len(standing):
+            tile = standing[:size]
+            standing = survivors(survivors(tile, tile), standing[size:])
     return partners
 
 
@@ -67,18 +87,43 @@ def _tiles(columns: Integers, size: int) -> Iterator[Integers]:
     return (columns[first : first + size] for first in range(0, len(columns), size))
 
 
-def _find_correlates(
+def _screened(
     correlations: Correlations, left: Integers, right: Integers, threshold: float
+) -> Iterator[_Candidates]:
+    """The pairs that the screen leaves, of several tiles together, since measuring is a pass."""
+    within, threads, cells = left is right, correlations.threads, correlations.cells
+
+    def screen(tile: Integers) -> Integers:
+        return np.flatnonzero(correlations.may_reach(left, left if within else tile, threshold))
+
+    waiting: list[_Candidates] = []
+    for strip in _tiles(right, correlations.tile * threads.worth(cells)):
+        tiles = np.array_split(strip, 1 if within else min(threads.worth(cells), len(strip)))
+        for tile, pairs in zip(tiles, threads.map(screen, tiles, cells), strict=True):
+            ys, xs = np.divmod(pairs, len(left))
+            ys, xs = (ys[xs < ys], xs[xs < ys]) if within else (ys, xs)
+            waiting.append(_Candidates(tile, ys, xs, within))
+        if strip[-1] == right[-1] or sum(len(one.xs) for one in waiting) >= correlations.tile**2:
+            yield _joined(waiting)
+            waiting = []
+
+
+def _joined(parts: list[_Candidates]) -> _Candidates:
+    rights, ys, xs, (within, *_) = zip(*parts, strict=True)
+    starts = accumulate(map(len, rights), initial=0)
+    ys = tuple(places + start for places, start in zip(ys, starts, strict=False))
+    return _Candidates(np.concatenate(rights), np.concatenate(ys), np.concatenate(xs), within)
+
+
+def _find_correlates(
+    correlations: Correlations, left: Integers, candidates: _Candidates, threshold: float
 ) -> dict[int, Correlate]:
-    """Walk `right` against the kept columns `left`, or against itself.
+    """Walk some columns against the kept columns `left`, or against themselves.
 
     Pairs are measured only as the walk comes to them, in rounds that double: where everything is
     correlated, one pair settles a column.
     """
-    within = left is right
-    reach = correlations.may_reach(left, right, threshold)
-    ys, xs = np.divmod(np.flatnonzero(reach), len(left))
-    ys, xs = (ys[xs < ys], xs[xs < ys]) if within else (ys, xs)
+    right, ys, xs, within = candidates
     starts = ys.searchsorted(np.arange(len(right) + 1))
     known = np.full(len(xs), _UNKNOWN, np.int8)
     found, shared = np.empty(len(xs)), np.empty(len(xs), np.int64)
