@@ -64,10 +64,7 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
         chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
         order, values = encode_objects(cell for chunk in chunks for cell in _as_objects(chunk))
         return Encoded(numpy_view(order), values)
-    if isinstance(cells, pa.ChunkedArray) and cells.num_chunks == 1:
-        cells = cells.chunk(0)
-    elif isinstance(cells, pa.ChunkedArray):
-        cells = cells.cast(_WITH_WIDE_OFFSETS.get(cells.type.id, cells.type)).combine_chunks()
+    cells = _as_one(cells) if isinstance(cells, pa.ChunkedArray) else cells
     if is_text(cells.type):
         codes, labels = text_codes(cells)
         return Encoded(codes, Values.of_text(labels))
@@ -82,6 +79,14 @@ def encode_arrow(cells: pa.Array | pa.ChunkedArray) -> Encoded:
         return _encode_dictionary(cells.dictionary_encode())
     order, values = encode_objects(_as_objects(cells))
     return Encoded(numpy_view(order), values)
+
+
+def encode_texts(columns: Sequence[pa.Array | pa.ChunkedArray]) -> list[Encoded]:
+    """Columns of one type of text and one length, in a single call and with one set of labels."""
+    chunks = [chunk for one in columns for chunk in getattr(one, "chunks", [one])]
+    coded = _as_one(pa.chunked_array(chunks)).dictionary_encode()
+    values, codes, rows = Values.of_text(coded.dictionary), coded.indices, len(columns[0])
+    return [Encoded(arrow_view(codes.slice(at, rows)), values) for at in range(0, len(codes), rows)]
 
 
 def label_values(labels: Sequence[Any] | pa.Array) -> Values:
@@ -114,6 +119,12 @@ def share_codes(columns: Sequence[Encoded]) -> tuple[list[View], Values | None]:
         for view, values in columns
     ]
     return views, shared
+
+
+def _as_one(cells: pa.ChunkedArray) -> pa.Array:
+    if cells.num_chunks == 1:
+        return cells.chunk(0)
+    return cells.cast(_WITH_WIDE_OFFSETS.get(cells.type.id, cells.type)).combine_chunks()
 
 
 def _encode_dictionary(cells: pa.Array | pa.ChunkedArray) -> Encoded:

@@ -49,7 +49,7 @@ def text_codes(cells: pa.Array) -> tuple[View, pa.Array]:
         layout = index + width * cells.offset, width, width, 0
         if found := _few_labels(layout, spans[1:], mask, len(cells), _MOST_LABELS):
             return numpy_view(found[0]), found[1]
-    coded = without_views(cells).dictionary_encode()
+    coded = cells.dictionary_encode()
     return arrow_view(coded.indices), coded.dictionary
 
 

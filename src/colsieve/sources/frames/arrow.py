@@ -101,6 +101,9 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
         missing if is_text(cells.type) else None,
         _missing_count(cells),
         size=partial(_size, cells),
+        text=(lambda start, stop: cells.slice(start, stop - start))
+        if is_text(cells.type)
+        else None,
     )
 
 

@@ -1,21 +1,23 @@
 """Tables that store every cell, some columns readable in place and others through a copy."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from colsieve.arrays import Array, Integers, Mask, Records
 from colsieve.errors import ColsieveError
 from colsieve.memory.block import Block, Need, column_records, joined, layout_records, skip_rows
-from colsieve.memory.encoding import Encoded, share_codes
+from colsieve.memory.encoding import Encoded, encode_texts, share_codes
 from colsieve.memory.kinds import Kind
 from colsieve.memory.layouts import LAYOUT, View, Views, numpy_view
 from colsieve.memory.values import Values
 from colsieve.sources.table import COPY_BUDGET, LocalTable
 from colsieve.threads import Threads
+from colsieve.tuning import tuning
 from colsieve.wording import quoted
 
 _BYTES_PER_COPIED_CELL = 32
@@ -48,6 +50,7 @@ class Copied(NamedTuple):
     missing_count: Callable[[], int] | None = None  # where that is cheaper still
     has_codes: bool = False  # which `encode` leaves where they lie, so any rows cost the same
     size: Callable[[int, int], int] | None = None  # the bytes in some rows, if cells may be long
+    text: Callable[[int, int], Any] | None = None  # some rows as Arrow strings, if it is so held
 
 
 def coded_part(
@@ -148,16 +151,30 @@ class DenseTable(LocalTable):
         views: list[View] = []
         values = None
         if len(copied):
-            encoded = threads.map(
-                lambda column: self._encode(column, start, stop, need),
-                copied.tolist(),
-                _COPY_COST * rows * int(np.count_nonzero(~parts.in_place[copied])),
-            )
-            views, values = share_codes(encoded)
+            views, values = share_codes(self._encode_all(copied, start, stop, need, threads))
             layout_of[layout_of < 0] = len(layouts) + np.arange(len(copied))
             layouts = joined(layouts, layout_records([new.layout for new in views]))
         records = column_records(layout_of, parts.index_of[columns], rows)
         return Block(rows, layouts, records, (parts.owners, views), values)
+
+    def _encode_all(
+        self, columns: Integers, start: int, stop: int, need: Need, threads: Threads
+    ) -> list[Encoded]:
+        """Short runs of text are encoded together, since each call costs as much as they do."""
+        parts, rows = self._parts, stop - start
+        by_type, encoded = defaultdict[Any, dict[int, Any]](dict), dict[int, Encoded]()
+        is_short = 0 < rows < tuning.text_kernel_rows and need is not Need.PRESENCE
+        for column in columns.tolist() if is_short else ():
+            if text := parts.copied[column].text:
+                cells = text(start, stop)
+                by_type[cells.type.id][column] = cells
+        for texts in by_type.values():
+            encoded.update(zip(texts, encode_texts([*texts.values()]), strict=True))
+        others = [column for column in columns.tolist() if column not in encoded]
+        cost = _COPY_COST * rows * int(np.count_nonzero(~parts.in_place[others]))
+        found = threads.map(lambda column: self._encode(column, start, stop, need), others, cost)
+        encoded.update(zip(others, found, strict=True))
+        return [encoded[column] for column in columns.tolist()]
 
     def _encode(self, column: int, start: int, stop: int, need: Need) -> Encoded:
         part = self._parts.copied[column]

@@ -107,6 +107,26 @@ def _coded(position: int, column: pl.Series, labels: Callable[..., Values | None
 
 def _copied(position: int, column: pl.Series) -> Copied:
     dtype = column.dtype
+
+    def missing(start: int, stop: int) -> Array:
+        return column.slice(start, stop - start).is_null().to_numpy()
+
+    def size(start: int, stop: int) -> int:
+        return int(column.slice(start, stop - start).estimated_size())
+
+    def text(start: int, stop: int) -> pa.ChunkedArray:
+        return _exported(column.slice(start, stop - start))
+
+    if isinstance(dtype, pl.String):
+        return Copied(
+            position,
+            lambda: Kind.OTHER,
+            lambda start, stop: encode_arrow(text(start, stop)),
+            missing,
+            column.null_count,
+            size=size,
+            text=text,
+        )
     wide_integer = dtype.is_integer() and type(dtype) not in _PLAIN
     beyond_arrow = dtype == pl.Object or "Int128" in str(dtype)  # at any depth
 
@@ -121,18 +141,11 @@ def _copied(position: int, column: pl.Series) -> Copied:
         cells = column.slice(start, stop - start)
         if beyond_arrow:
             return encode_numpy(_objects(cells))
-        return encode_arrow(_exported(cells) if dtype == pl.String else cells.to_arrow())
-
-    def missing(start: int, stop: int) -> Array:
-        return column.slice(start, stop - start).is_null().to_numpy()
+        return encode_arrow(cells.to_arrow())
 
     # In these NaN is missing too. An extension type may be made of floats.
     if dtype.is_float() or dtype == pl.Object or hasattr(dtype, "ext_storage"):
         return Copied(position, kind, encode)
-
-    def size(start: int, stop: int) -> int:
-        return int(column.slice(start, stop - start).estimated_size())
-
     return Copied(position, kind, encode, missing, column.null_count, size=size)
 
 
