@@ -67,20 +67,29 @@ def test_an_uneven_row_is_refused_at_its_line_wherever_the_chunks_end(seed, tmp_
             cs.fit(cs.open_files(path, delimiter=",", skip_rows=0))
 
 
-@pytest.mark.parametrize("direct_cells", [1, 10**9])
-def test_every_number_is_the_nearest_float(direct_cells, tmp_path, tune):
-    chance = random.Random(0)
-    tune(text_direct_cells=direct_cells)
-    forms = {"short": "{:.4f}", "exponent": "{:.9E}", "fifteen": "{:.15g}", "long": "{!r}"}
-    sizes = {"short": 9, "exponent": 40, "fifteen": 12, "long": 300}
-    columns = {
-        name: [
-            form.format(chance.uniform(-1, 1) * 10.0 ** chance.randint(-sizes[name], sizes[name]))
-            for _ in range(3000)
-        ]
-        for name, form in forms.items()
-    }
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    (tmp_path / "in.csv").write_text("\n".join(map(",".join, rows)))
-    expected = {name: list(map(float, cells)) for name, cells in columns.items()}
-    assert cs.prune(tmp_path / "in.csv", []).to_pydict() == expected
+@pytest.mark.parametrize("seed", range(4))
+def test_the_interpreter_splits_and_copies_within_its_buffers(seed, tmp_path, tune, interpreted):
+    chance, path = random.Random(seed), tmp_path / "in.csv"
+    path.write_bytes((text := random_text(chance, ",", 3)).encode())
+    tune(text_chunk_bytes=200, text_bytes_per_column=0, text_direct_cells=1)
+    table = cs.open_files(path, delimiter=",", header_rows=1, skip_footer=0)
+    assert [list(row.values()) for row in cs.prune(table, []).to_pylist()] == parsed(text, ",")[1:]
+    cs.fit(table, []).apply(table, tmp_path / "out.csv")
+    assert parsed((tmp_path / "out.csv").read_bytes().decode(), ",") == parsed(text, ",")
+    assert interpreted.checked
+
+
+@pytest.mark.parametrize("padding", range(64))
+def test_quotes_are_read_alike_wherever_a_span_of_bytes_ends(padding, tmp_path):
+    path, top = tmp_path / "in.csv", f"a,b\n{'x' * padding}x,y\n"
+    path.write_text(top + '5"" wide,"""" \n"one, ""two""",3"\n"Source" is the "census"\n')
+    found = cs.prune(cs.open_files(path, header_rows=1, skip_footer=1), []).slice(1)
+    assert found.to_pydict() == {"a": ['5"" wide', 'one, "two"'], "b": ['"', '3"']}
+
+    for cell, cause in [
+        ('"one\n""two" 3', "line 4 has text after"),
+        ('"one\n""', "line 4 is never"),
+    ]:
+        path.write_text(f'{top}"x","y"\n"x",{cell}\n')
+        with pytest.raises(cs.ColsieveError, match=cause):
+            cs.fit(cs.open_files(path, delimiter=",", header_rows=1, skip_footer=0))

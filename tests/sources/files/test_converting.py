@@ -1,0 +1,195 @@
+"""Text becomes the same values whichever way reads it: by tiles, by labels or cell by cell."""
+
+import csv
+import math
+import random
+import struct
+from decimal import ROUND_DOWN, ROUND_UP, Context, Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet as pq
+import pytest
+
+import colsieve as cs
+
+pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
+
+
+@pytest.fixture(params=["from its bytes", "by distinct cells"])
+def either_way(request, tune):
+    tune(text_direct_cells=1 if request.param == "from its bytes" else 10**9)
+
+
+def saved(columns, name="in.csv", delimiter=","):
+    """The cells are written as they stand, with any quotes that they have."""
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    Path(name).write_bytes("".join(delimiter.join(row) + "\n" for row in rows).encode())
+    return name
+
+
+def bits(numbers):
+    return [struct.pack("d", number) for number in numbers]
+
+
+def digits(chance, count):
+    return "".join(chance.choices(chance.choice(["0123456789", "09", "0", "9"]), k=count))
+
+
+def any_decimal(chance, most):
+    head = str(int(digits(chance, chance.randint(1, min(9, most)))))
+    return f"{chance.choice(['', '-'])}{head}.{digits(chance, chance.randint(0, most))}"
+
+
+def near_a_tie(chance):
+    """The first digits of a number halfway between two floats, rounded either way."""
+    low = chance.uniform(1, 10) * 10.0 ** chance.randint(-3, 6)
+    halfway = (Decimal(low) + Decimal(math.nextafter(low, math.inf))) / 2
+    rounding = Context(chance.randint(17, 23), chance.choice([ROUND_DOWN, ROUND_UP]))
+    return f"{rounding.plus(halfway):f}"
+
+
+def fractions(chance, rows):
+    def scaled(size):
+        return chance.uniform(-1, 1) * 10.0 ** chance.randint(-size, size)
+
+    makers = {
+        "short": lambda: any_decimal(chance, 4),
+        "any length": lambda: any_decimal(chance, 26),
+        "near a tie": lambda: near_a_tie(chance),
+        "as pandas writes": lambda: repr(scaled(8)),
+        "exponent": lambda: f"{scaled(40):.9E}",
+        "far out": lambda: chance.choice([repr(scaled(300)), "inf", "-inf", "1e999", "-0.0"]),
+    }
+    return {name: [make() for _ in range(rows)] for name, make in makers.items()}
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize(("form", "mark"), [("{}", "."), ('"{}"', "."), (" {}", "."), ("{}", ",")])
+def test_every_fraction_is_the_nearest_float(form, mark):
+    columns = fractions(random.Random(form + mark), 4000)
+    written = {
+        name: [form.format(cell.replace(".", mark)) for cell in cells]
+        for name, cells in columns.items()
+    }
+    found = cs.prune(cs.open_files(saved(written, delimiter=";"), decimal=mark), []).to_pydict()
+    for name, cells in columns.items():
+        assert bits(found[name]) == bits(map(float, cells)), name
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_the_interpreter_reads_the_same_floats(tune):
+    tune(text_direct_cells=1)
+    columns = fractions(random.Random(0), 60)
+    found = cs.prune(saved(columns), []).to_pydict()
+    for name, cells in columns.items():
+        assert bits(found[name]) == bits(map(float, cells)), name
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("most", [4, 8, 15, 18])
+def test_every_integer_is_exact(most):
+    chance = random.Random(most)
+    numbers = [
+        chance.choice([1, -1]) * int(digits(chance, chance.randint(1, most))) for _ in range(2000)
+    ]
+    cells = [chance.choice(["{}", '"{}"']).format(number) for number in numbers]
+    found = cs.prune(saved({"n": [*cells, "-0", "", "NA"], "k": ["k"] * 2003}), [])["n"]
+    assert (found.type, found.to_pylist()) == (pa.int64(), [*numbers, 0, None, None])
+
+
+@pytest.mark.parametrize("plain", ["12", "0.123456789012345"])
+@pytest.mark.parametrize(
+    "word", ["007", "-01.5", "1.2.3", "1-2", "--1", "1e", "1/2", "1:5", "1234567x", "0.12345678x9"]
+)
+def test_one_cell_that_is_nearly_a_number_makes_its_column_text(word, plain, tune):
+    tune(text_direct_cells=1)
+    for row in (20, 127, 128, 299):
+        cells = [plain] * 300
+        cells[row] = word
+        assert cs.prune(saved({"a": cells, "b": cells}), [])["a"].to_pylist() == cells
+
+
+LATE_CHANGES = {
+    "integers, then a fraction": (["1"], ["2.5"], pa.float64(), [1.0, 2.5]),
+    "gaps, then an integer": ([""], ["7"], pa.int64(), [None, 7]),
+    "gaps, then a flag": ([""], ["true"], pa.bool_(), [None, True]),
+    "numbers, then a word": (["1.50"], ["none"], pa.string(), ["1.50", "none"]),
+    "dashes, then a number": (["-"], ["3"], pa.int64(), [None, 3]),
+    "dashes, a number, a word": (["-"], ["3", "x"], pa.string(), ["-", "3", "x"]),
+    "past int64": (["1"], [str(2**63)], pa.uint64(), [1, 2**63]),
+    "amounts": (["1.5"], ["$2"], pa.float64(), [1.5, 2.0]),
+    "labels, then gaps": (["red"], ['"red"', "NA"], pa.string(), ["red", "red", None]),
+}
+
+
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("out", ["out.parquet", "out.arrow"])
+@pytest.mark.parametrize("case", LATE_CHANGES)
+def test_output_has_the_type_that_every_row_fits(case, out, tune):
+    tune(text_chunk_bytes=200, text_bytes_per_column=1, batch_cells=50)
+    first, later, kind, values = LATE_CHANGES[case]
+    cells = [cell for cell in first + later for _ in range(150)]
+    path = saved({"row": list(map(str, range(len(cells)))), "late": cells})
+    cs.fit(pa.table({"row": [0], "late": [0]}), []).apply(path, out)
+    found = (pq if out.endswith("parquet") else pyarrow.feather).read_table(out)
+    assert found.schema.types == [pa.int64(), kind]
+    assert found["late"].to_pylist() == [value for value in values for _ in range(150)]
+    assert found["row"].to_pylist() == list(range(len(cells)))
+
+
+@pytest.mark.parametrize("memory", [0, 10**9])
+@pytest.mark.parametrize("seed", range(6))
+def test_labels_that_are_few_in_some_chunks_and_many_in_others(seed, memory, tune):
+    chance, rows = random.Random(seed), 1200
+    many = [f"id {row}" if 400 < row < 700 else chance.choice("ab") for row in range(rows)]
+    columns = {
+        "many": many,
+        "requoted": [chance.choice(["{}", '"{}"']).format(cell) for cell in many],
+        "rare": chance.choices(["x", "NA", '"é, y"'], [200, 20, 1], k=rows),
+        "flag": chance.choices(["true", "FALSE", ""], [200, 1, 5], k=rows),
+        "amount": chance.choices(["$1", "$1.00", "-", "$2"], [90, 90, 5, 1], k=rows),
+    }
+    path, rules = saved(columns), [cs.NearZeroVariance(), cs.Duplicate()]
+    whole, table = cs.fit(path, rules), cs.prune(path, [])
+    assert whole.dropped == ["requoted", "rare", "flag", "amount"]
+    tune(text_chunk_bytes=4000, text_bytes_per_column=1, text_direct_cells=1, spill_memory=memory)
+    assert cs.fit(path, rules) == whole
+    cs.fit(path, []).apply(path, "out.parquet")
+    assert pq.read_table("out.parquet").equals(table)
+
+
+def small_files(texts):
+    for number, text in enumerate(texts):
+        Path(f"part{number}.csv").write_bytes(text.encode())
+    return cs.open_files("part*.csv")
+
+
+@pytest.mark.parametrize("chunk_bytes", [40, 10**6])
+def test_small_files_are_one_table_whatever_each_one_ends_with(chunk_bytes, tune):
+    tune(text_chunk_bytes=chunk_bytes, text_bytes_per_column=1)
+    texts = [
+        "n,s\n1,a",
+        "n,s\n",
+        'n,s\r\n2,"b\nc"\r\n\r\n',
+        "n,s\n3,d\nSource: ONS\n",
+        "s,n\ne,4.5\n",
+    ]
+    table = small_files([*texts, "n,s\n5,f\n", "n,s\n6,g\nSource: INE\n"])
+    expected = {"n": [1, 2, 3, 4.5, 5, 6], "s": ["a", "b\nc", *"defg"]}
+    assert cs.prune(table, []).to_pydict() == expected
+    cs.fit(table, []).apply(table, "out.csv")
+    with Path("out.csv").open(newline="") as file:
+        rows = [row for row in csv.reader(file) if row]
+    assert [row[-1] for row in rows] == ["s", *expected["s"], "Source: INE"]
+
+
+def test_a_quote_left_open_in_one_small_file_is_not_closed_by_the_next():
+    with pytest.raises(cs.ColsieveError, match=r"part1\.csv: a quote on line 3 is never closed"):
+        cs.fit(small_files(["n,s\n1,a\n", 'n,s\n2,b\n3,"c\n', 'n,s\n4,d"\n']))
+
+
+def test_a_later_file_of_tabs_keeps_its_own_decimal_mark():
+    table = small_files(["n\ts\n1.5\ta\n", "n\ts\n2.5\tb\n", "n\ts\n3,25\tc\n"])
+    assert cs.prune(table, [])["n"].to_pylist() == [1.5, 2.5, 3.25]
