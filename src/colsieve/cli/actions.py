@@ -64,10 +64,13 @@ def apply(
     with showing_progress():
         table = reading.open(files, plan.reading)
         columns = plan.columns_of(table.names, features_only=features_only)
-        shape = _shape(table.rows, len(columns))  # which checks every row before any is written
+        if output == STANDARD:  # which cannot be taken back, so every row is checked first
+            table.rows  # noqa: B018
         write_columns(table, columns, output)
+        shape = _shape(table.rows, len(columns))
     _say_read(table, _beside(output))
-    _say_wrote(output, f"{shape} ({len(table.names) - len(columns):,} dropped)")
+    fate = "left out" if features_only else "dropped"  # as the target is, though it is kept
+    _say_wrote(output, f"{shape} ({len(table.names) - len(columns):,} {fate})")
     seen = set(locate_loosely(plan.names, table.names).tolist())
     if unseen := [quoted(name) for place, name in enumerate(table.names) if place not in seen]:
         done = "left out" if features_only else "passed through"

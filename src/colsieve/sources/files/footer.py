@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from colsieve.arrays import Integers
+from colsieve.errors import ColsieveError
 from colsieve.sources.files.header import Row
 from colsieve.sources.files.options import ReadOptions
 from colsieve.sources.files.spellings import rough_number
@@ -48,6 +49,12 @@ def count_footer_rows(
             is_total = len(row.cells) >= width and any(map(_TOTAL.fullmatch, row.filled[:2]))
             return place if is_total and is_sum_of_those_above(place) else found
     return found
+
+
+def check_footer(rows: int, most: int) -> int:
+    if rows > most:
+        raise ColsieveError("nothing is left above the skipped footer. Skip fewer rows")
+    return rows
 
 
 def _is_split_sentence(row: Row) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from colsieve.arrays import Array
+from colsieve.arrays import Array, mask_of
 
 
 class Spelling(IntEnum):
@@ -53,4 +53,4 @@ def spellings(text: pa.LargeBinaryArray | None) -> Array:
 
 
 def _matches(strings: pa.Array, pattern: str) -> Array:
-    return np.from_dlpack(pc.match_substring_regex(strings, pattern).cast(pa.int8()))
+    return mask_of(pc.match_substring_regex(strings, pattern))

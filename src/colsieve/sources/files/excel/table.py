@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 from python_calamine import CellError
 
 from colsieve.arrays import Integers
-from colsieve.errors import ColsieveError
 from colsieve.sources.files.base import FileTable, match_columns
 from colsieve.sources.files.columnar import Part
 from colsieve.sources.files.excel.cells import Cells, as_text, as_values, is_filled, spell
 from colsieve.sources.files.excel.workbook import read_sheet
 from colsieve.sources.files.footer import (
     are_totals,
+    check_footer,
     count_footer_rows,
     describe_footer,
     loses_its_label,
@@ -87,8 +87,8 @@ def _find_table(source: Input, options: ReadOptions) -> _Sheet:
         rows, which_sheet = read_sheet(source.as_file().read(), options)
         top = enumerate(rows[skipped : skipped + SAMPLE_ROWS], skipped + 1)
         header = find_header([Row(list(map(spell, row)), n, n) for n, row in top], options)
-    above = header.lines_before_data
-    end = len(rows) - _count_footer_rows(rows[above:], options)
+        above = header.lines_before_data
+        end = len(rows) - _count_footer_rows(rows[above:], options)
     body, footer = (list(filter(is_filled, part)) for part in (rows[above:end], rows[end:]))
     layout = describe_layout(header, end - above - len(body)) + describe_footer(len(footer))
     return _Sheet(
@@ -114,9 +114,7 @@ def _count_footer_rows(rows: Sequence[Cells], options: ReadOptions) -> int:
 
     width = len(rows[0]) if rows else 0
     found = count_footer_rows(row_at, len(rows), width, options, is_sum_of_those_above)
-    if found > len(rows):
-        raise ColsieveError("nothing is left above the skipped footer. Skip fewer rows")
-    return found
+    return check_footer(found, len(rows))
 
 
 def _footer_cells(row: Cells, columns: Integers) -> Cells:

@@ -14,7 +14,12 @@ import pyarrow as pa
 from colsieve.arrays import Array, Floats, Integers
 from colsieve.errors import ColsieveError
 from colsieve.memory.bits import PADDING
-from colsieve.sources.files.footer import MOST_FOOTER_ROWS, are_totals, count_footer_rows
+from colsieve.sources.files.footer import (
+    MOST_FOOTER_ROWS,
+    are_totals,
+    check_footer,
+    count_footer_rows,
+)
 from colsieve.sources.files.header import Row
 from colsieve.sources.files.inputs import Input
 from colsieve.sources.files.limits import MAX_LINE, long_line_error
@@ -148,9 +153,7 @@ class TextFile:
             found = count_footer_rows(
                 row_at, len([*whole]), self.syntax.width, self._options, is_sum_of_those_above
             )
-            if found > len(lines):
-                raise ColsieveError("nothing is left above the skipped footer. Skip fewer rows")
-        return lines[len(lines) - found :]
+            return lines[len(lines) - check_footer(found, len(lines)) :]
 
     def chunks(self) -> list[Chunk]:
         footer = sum(map(len, self.footer))

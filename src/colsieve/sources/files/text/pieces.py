@@ -97,7 +97,7 @@ class Pieces:
             found, result = done
             if number + 1 < len(self) and self[number + 1].file is file:
                 self[number + 1].chunk.start = found.stop
-            if not keeps_blank:
+            if not (keeps_blank and found.blank_rows):
                 self.sizes[number] = found.cells.rows, found.blank_rows
             yield result
 

@@ -12,6 +12,8 @@ from colsieve.sources.frames.arrow import arrow_part, dictionary_part
 from colsieve.sources.frames.dense import Copied, DenseTable, InPlace
 from colsieve.sources.frames.numpy import array_parts
 
+CODED = pa.dictionary(pa.int32(), pa.string())
+
 
 class Typed(NamedTuple):
     """Numbers that floats hold exactly are the rows of `grid`. Text of few labels may be coded."""
@@ -48,7 +50,7 @@ def side_by_side(parts: Sequence[tuple[Integers, Typed]]) -> Typed:
 
 def conform(array: pa.Array, to: pa.DataType) -> pa.Array:
     """One of `Typed.arrays`, as the type that its whole column proved to have, or as codes."""
-    if pa.types.is_dictionary(to):
+    if to == CODED:
         return array.dictionary_encode()
     if pa.types.is_floating(array.type):
         array = with_nulls(array, np.isnan(np.from_dlpack(array)))
