@@ -190,6 +190,23 @@ def test_a_quote_left_open_in_one_small_file_is_not_closed_by_the_next():
         cs.fit(small_files(["n,s\n1,a\n", 'n,s\n2,b\n3,"c\n', 'n,s\n4,d"\n']))
 
 
-def test_a_later_file_of_tabs_keeps_its_own_decimal_mark():
-    table = small_files(["n\ts\n1.5\ta\n", "n\ts\n2.5\tb\n", "n\ts\n3,25\tc\n"])
-    assert cs.prune(table, [])["n"].to_pylist() == [1.5, 2.5, 3.25]
+LATER_FILES = {
+    "units": "a|b\nkg|cm\n3.5|4\n4.5|5\n5.5|6\n",
+    "a separator after each row": "a|b\n3.5|4|\n4.5|5|\n5.5|6|\n",
+    "decimal commas": 'a|b\n"3,50"|4\n"4,50"|5\n"5,50"|6\n',
+    "nothing else": "a|b\n3.5|4\n4.5|5\n5.5|6\n",
+}
+
+
+@pytest.mark.parametrize("delimiter", ",\t;")
+@pytest.mark.parametrize("case", LATER_FILES)
+def test_a_later_file_under_the_same_header_is_read_as_it_would_be_alone(case, delimiter):
+    texts = ["a|b\n1.5|2\n2.5|3\n", LATER_FILES[case], "a|b\n6.5|7\n"]
+    table = small_files([text.replace("|", delimiter) for text in texts])
+    expected = {"a": [1.5, 2.5, 3.5, 4.5, 5.5, 6.5], "b": [2, 3, 4, 5, 6, 7]}
+    assert cs.prune(table, []).to_pydict() == expected
+
+
+def test_a_header_with_no_line_end_is_no_model_for_the_next_file():
+    with pytest.raises(cs.ColsieveError, match="lacks 'b' and adds 'bc'"):
+        small_files(["a,b", "a,bc\n1,2\n"])

@@ -64,8 +64,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
+    destination = output.resolve()
     for source in inputs if output != STANDARD else ():
-        if output.resolve() == source.resolve() or _is_same_file(output, source):
+        if destination == source.resolve() or _is_same_file(output, source):
             name = label_of(source)
             raise ColsieveError(f"Writing {output} would overwrite {name}. Choose another name.")
 

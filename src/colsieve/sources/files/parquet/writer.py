@@ -1,6 +1,7 @@
 """Writes Parquet. Where there are no chunks to copy, it encodes a row group on each core."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -25,18 +26,18 @@ from colsieve.tuning import tuning
 
 Batches = list[pa.RecordBatch]
 
-_SAMPLE_ROWS = 8192
+_SAMPLE_ROWS, _MANY_COLUMNS = 8192, 10_000
 _BATCH_ROWS = 8192  # more than Arrow's default, as it finds each batch's bounds from its labels
 _MOST_DISTINCT = 0.75  # of the sample; past it, a dictionary costs more than it saves
 _LEVELS = {"zstd": 3}  # its own default; Arrow's is lower
 
 
 def write_parquet(table: FileTable, columns: Integers, path: Path) -> None:
-    try:
-        with path.open("wb") as out:
-            out.writelines(copied_columns(table, columns) or _encoded_columns(table, columns))
-    except RetypedError:  # after which the types are settled
-        write_parquet(table, columns, path)
+    while True:  # twice if a text file's later rows change a type, after which all are settled
+        with suppress(RetypedError), path.open("wb") as out:
+            return out.writelines(
+                copied_columns(table, columns) or _encoded_columns(table, columns)
+            )
 
 
 def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
@@ -60,9 +61,11 @@ def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
 def _row_groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Batches]:
     # A row group has one set of labels for a column, which a narrow index must be able to number.
     narrow = [field.name for field in schema if has_narrow_index(field.type)]
+    # It has a cost for each column too, so those of a very wide table are larger.
+    size = 8 * tuning.batch_cells * min(1 + len(schema) // _MANY_COLUMNS, 3)
     cut = chain.from_iterable(map(cut_batch, batches))
     for _, run in groupby(cut, lambda batch: [batch[name].dictionary for name in narrow]):
-        yield from grouped(run, _decoded_size, 8 * tuning.batch_cells)
+        yield from grouped(run, _decoded_size, size)
 
 
 def _decoded_size(batch: pa.RecordBatch) -> float:
@@ -88,8 +91,17 @@ def _encode(schema: pa.Schema, codec: str, leaves: list[str], batches: Batches) 
 
 def _as_table(schema: pa.Schema, batches: Batches) -> pa.Table:
     table = pa.Table.from_batches(batches, batches[0].schema if batches else schema)
-    # Arrow would stop using a column's dictionary at the first batch whose labels differ.
-    return writable(table if table.schema == schema else table.unify_dictionaries())
+    if table.schema != schema:  # as some text came as codes
+        table = pa.Table.from_arrays([*map(_as_written, table.columns, schema.types)], schema.names)
+    return writable(table)
+
+
+def _as_written(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    """Arrow writes codes as they are, if every batch has the same labels, however many."""
+    if cells.type == kind:
+        return cells
+    labels = sum(len(chunk.dictionary) for chunk in cells.chunks)
+    return cells.cast(kind) if labels > _MOST_DISTINCT * len(cells) else cells.unify_dictionaries()
 
 
 def _is_mostly_distinct(cells: pa.ChunkedArray) -> bool:

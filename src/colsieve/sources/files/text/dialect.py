@@ -28,6 +28,7 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 ROW_NAMES = "row.names"  # as R calls them
 
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n])"(?:[^"]++|"")*+"?')
+_COMMA, _QUOTED_COMMA = re.compile(rb",\d"), re.compile(rb'"[^",\n]*,\d[^",\n]*"')
 
 
 class Dialect(NamedTuple):
@@ -104,6 +105,20 @@ def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:
     newline = ending[len(ending.rstrip("\r\n")) :] or "\n"
     spelling = Spelling(tuple(options.missing), *marks)
     return Dialect(delimiter, spelling, newline, header, has_row_names, trailing)
+
+
+def goes_on_alike(dialect: Dialect, ours: list[str], theirs: list[str], head: bytes) -> bool:
+    """Whether a file under the same header has this dialect, going by each one's first row.
+
+    Its own could be a row of units, or have a field more; and its decimal mark could be another.
+    """
+    commas = _QUOTED_COMMA if dialect.delimiter == "," else _COMMA
+    if dialect.delimiter == ";" or dialect.spelling.decimal != "." or commas.search(head):
+        return False
+    return len(ours) == len(theirs) and any(
+        one == other != "" or (NUMBER.fullmatch(one) and NUMBER.fullmatch(other))
+        for one, other in zip(map(str.strip, ours), map(str.strip, theirs), strict=True)
+    )
 
 
 def describe(dialect: Dialect, encoding: str, blank_rows: int) -> list[str]:

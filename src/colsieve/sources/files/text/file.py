@@ -37,7 +37,13 @@ from colsieve.sources.files.text.cells import (
 )
 from colsieve.sources.files.text.columns import first_word, type_cells
 from colsieve.sources.files.text.decoding import decode
-from colsieve.sources.files.text.dialect import SPACES, Dialect, find_dialect, rows_of
+from colsieve.sources.files.text.dialect import (
+    SPACES,
+    Dialect,
+    find_dialect,
+    goes_on_alike,
+    rows_of,
+)
 from colsieve.sources.files.text.quoting import QUOTE
 from colsieve.sources.files.text.typed import Typed
 from colsieve.tuning import tuning
@@ -87,7 +93,7 @@ class TextFile:
     _line_starts: list[int]
 
     def __init__(self, source: Input, options: ReadOptions, like: "TextFile | None" = None) -> None:
-        """A file that begins as `like` does has its layout, which is then not worked out again."""
+        """A file that begins as `like` does has its layout, which is slow to work out."""
         self.source, self._options = source, options
         with source.reading():
             self.encoding = options.encoding or decode(source.read(0, 4)).encoding
@@ -113,6 +119,7 @@ class TextFile:
             min(header.lines_before_data, len(self._line_starts) - 1)
         ]
         self.heading = head[: self._data_start] if header.rows else b""
+        self._first_line = _line_at(head, self._data_start)
         self.mark = b" " if delimiter == SPACES else delimiter.encode()
         self.syntax = Syntax(
             RUNS_OF_SPACES if delimiter == SPACES else ord(delimiter),
@@ -142,8 +149,7 @@ class TextFile:
             )
 
             def row_at(place: int) -> Row:
-                text = decode(lines[-place]).text or "\n"
-                return rows_of([text], self.dialect.delimiter, 0, self._options.quotes)[0]
+                return self._row_in(lines[-place])
 
             def is_sum_of_those_above(place: int) -> bool:
                 row_start = size - sum(map(len, lines[-place:]))
@@ -233,12 +239,16 @@ class TextFile:
             after_return = data.endswith(b"\r")
         return line
 
+    def _row_in(self, line: bytes) -> Row:
+        text = decode(line).text or "\n"
+        return rows_of([text], self.dialect.delimiter, 0, self._options.quotes)[0]
+
     def _is_model_for(self, head: bytes) -> bool:
-        """Whether a file that begins so has this layout. Its decimal mark could be another."""
-        delimiter, has_points = self.dialect.delimiter, self.dialect.spelling.decimal == "."
-        has_commas = head.find(b",", len(self.heading)) >= 0
-        is_spelt_alike = delimiter == "," or (delimiter != ";" and has_points and not has_commas)
-        return is_spelt_alike and bool(self.heading) and head.startswith(self.heading)
+        if not (self.heading.endswith((b"\n", b"\r")) and head.startswith(self.heading)):
+            return False
+        lines = self._first_line, _line_at(head, len(self.heading))
+        ours, theirs = (self._row_in(line).cells for line in lines)
+        return goes_on_alike(self.dialect, ours, theirs, head)
 
     def _transcoded(self, file: Any) -> Any:
         return pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
@@ -318,6 +328,10 @@ class TextFile:
             f"line {line:,} has {count(outcome.fields, 'field')}, "
             f"but the table has {count(width, 'column')}. {remedy}"
         )
+
+
+def _line_at(data: bytes, start: int) -> bytes:
+    return data[start:].partition(b"\n")[0].partition(b"\r")[0]
 
 
 def _line_starts(data: Array) -> list[int]:

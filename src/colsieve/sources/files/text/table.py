@@ -39,7 +39,9 @@ _ENCODINGS |= dict.fromkeys(["utf-16", "utf-16le", "utf-16be"], "UTF-16")
 class TextTable(FileTable):
     def __init__(self, sources: Sequence[Input], options: ReadOptions) -> None:
         first = TextFile(sources[0], options)
-        self._files = [first, *(TextFile(source, options, first) for source in sources[1:])]
+        self._files = [first]
+        for source in sources[1:]:
+            self._files.append(TextFile(source, options, like=self._files[-1]))
         self.paths = [source.path for source in sources]
         spellings = [[name.strip() for name in file.dialect.header.names] for file in self._files]
         self.names, self.row_labels = spellings[0], [ROW_NAMES] * first.dialect.has_row_names

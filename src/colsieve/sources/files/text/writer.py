@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from colsieve.sources.files.base import FileTable, TextStyle
 from colsieve.sources.files.text.cells import RUNS_OF_SPACES, Cells
 from colsieve.sources.files.text.quoting import bytes_and_bounds, hold_any, with_quotes
 from colsieve.sources.files.text.runs import copied_runs
+from colsieve.sources.streams.spill import byte_size
 from colsieve.threads import Threads
+from colsieve.tuning import tuning
 from colsieve.wording import quoted
 
 
@@ -64,7 +67,14 @@ def _typed_text(table: FileTable, columns: Integers, style: TextStyle) -> Iterat
     header = text_array(names)
     header = with_quotes(header, _need_quotes(header, style, len(names)))
     yield bytes_of(_joined([header.slice(place, 1) for place in range(len(names))], style))
-    yield from Threads(None).in_order(lines, runs)
+    yield from Threads(None).in_order(lines, chain.from_iterable(map(_cut, runs)))
+
+
+def _cut(arrays: list[pa.Array]) -> Iterator[list[pa.Array]]:
+    """Into runs of a few megabytes, since each thread holds several copies of its own."""
+    most = max(tuning.text_chunk_bytes // 2, 64 * tuning.text_bytes_per_column * len(arrays))
+    step = 1 + len(arrays[0]) * most // (1 + sum(map(byte_size, arrays)))
+    return ([one.slice(at, step) for one in arrays] for at in range(0, len(arrays[0]), step))
 
 
 def _need_quotes(cells: pa.Array, style: TextStyle, width: int) -> Mask:
