@@ -38,6 +38,7 @@ _SHAPES = (
 _TILE_ROWS, _FEWEST_ROWS = 128, 8
 # Floats hold these exactly, so one multiplication or division by them rounds correctly.
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+_LOW_59_BITS = 2**59 - 1  # ten times which does not overflow
 _LAST_WORD = 255  # in place of a length
 _WORDS = {
     **dict.fromkeys(["true", "True", "TRUE"], (Trait.BOOLEAN, 1.0)),
@@ -107,10 +108,12 @@ def _whole_number_traits(data: Any, start: int, stop: int, negative: bool) -> tu
 @per_cell
 def _digits(data: Any, at: int, stop: int, number: int) -> tuple[int, int]:
     """Where the digits end, and `number` with them appended. Past 17 digits it means nothing."""
-    while at < stop and ZERO <= data[at] <= ZERO + 9:
-        number = (10 * number + int(data[at]) - ZERO) & 2**59 - 1
-        at += 1
-    return at, number
+    for place in range(at, stop):
+        digit = data[place] - ZERO
+        if not 0 <= digit <= 9:
+            return place, number
+        number = (10 * number + digit) & _LOW_59_BITS
+    return stop, number
 
 
 @per_cell
@@ -118,11 +121,12 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
     """A cell's traits and value."""
     if start == stop:
         return 0, np.nan
-    negative = data[start] == MINUS
-    start += int(negative | (data[start] == _PLUS))
+    sign = data[start]
+    negative = sign == MINUS
+    start += 1 if negative or sign == _PLUS else 0
     at, mantissa = _digits(data, start, stop, 0)
     digits, power, traits = at - start, 0, _FRACTION
-    if (digits > 1) & (data[start] == ZERO):  # a code, such as 007
+    if digits > 1 and data[start] == ZERO:  # a code, such as 007
         return _TEXT, 0.0
     if digits and at == stop:
         traits, value = _INTEGER, float(mantissa)
@@ -149,7 +153,7 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
         return traits | _LONG, np.inf
     scale = _POWERS_OF_TEN[np.uint64(abs(power))]
     value = mantissa / scale if power < 0 else mantissa * scale
-    return traits, value * (1 - 2 * negative)  # a branch on the sign would be mispredicted
+    return traits, value * (1 - 2 * negative)
 
 
 @helper
@@ -184,14 +188,10 @@ def _word(data: Any, start: int, stop: int, letters: Any) -> int:
 
 @helper
 def _any_cell(data: Any, start: int, stop: int, quote: int, words: Words) -> tuple[int, float]:
-    """A cell's traits and value, whatever it holds."""
+    """The traits and value of a cell that may have spaces or quotes around it, or be a word."""
     first, last = _bare(data, start, stop, quote)
-    trait, value = _numeral(data, first, last)
-    if trait == _TEXT or words.has_numerals:
-        word = _word(data, first, last, uncounted_bytes(words.letters))
-        if word >= 0:
-            return words.traits[word], words.values[word]
-    return trait, value
+    word = _word(data, first, last, uncounted_bytes(words.letters))
+    return (words.traits[word], words.values[word]) if word >= 0 else _numeral(data, first, last)
 
 
 @kernel
@@ -206,36 +206,35 @@ def _read(
     traits: Integers,
 ) -> None:
     data, shapes = uncounted_bytes(text), np.zeros(_TILE_ROWS, np.uint8)
-    starts, lengths = np.empty(_TILE_ROWS, np.int64), np.empty(_TILE_ROWS, np.int64)
-    heads = np.empty((3, _TILE_ROWS), np.int64)  # the first three words of each cell
-    by_tiles = len(ends) >= _FEWEST_ROWS and not words.has_numerals
-    # A short cell with the bytes of the last one read singly, as NA may be, has its value too.
-    last_bytes, last_trait, last_value = -1, 0, 0.0
+    heads, lengths = np.empty((3, _TILE_ROWS), np.int64), np.empty(_TILE_ROWS, np.int64)
+    words_first = words.has_numerals
+    by_tiles = len(ends) >= _FEWEST_ROWS and not words_first
+    last_word, last_trait, last_value = -1, 0, 0.0  # a short word, such as NA, is likely to recur
     for top in range(0, len(ends), _TILE_ROWS):
         rows = min(_TILE_ROWS, len(ends) - top)
         for column in range(len(positions)):
-            if traits[column] & _TEXT:
-                continue
-            position, values = np.uint64(positions[column]), grid[column, top : top + rows]
-            for row in range(rows):
-                start = ends[np.uint64(top + row), position] + gap
-                lengths[row] = ends[np.uint64(top + row), position + np.uint64(1)] - start
-                starts[row] = start
-                for word in range(3):
-                    heads[word, row] = word_at(data, start + 8 * word)
-            found, unread = 0, rows
-            if by_tiles:
+            found, position, unread = traits[column], positions[column], rows
+            if by_tiles and not found & _TEXT:
+                for row in range(rows):
+                    start = ends[np.uint64(top + row), np.uint64(position)] + gap
+                    lengths[row] = ends[np.uint64(top + row), np.uint64(position + 1)] - start
+                    for word in range(3):
+                        heads[word, row] = word_at(data, start + 8 * word)
+                values = grid[column, top : top + rows]
                 union, unread = read_decimals(heads, lengths, quote, values, shapes)
                 for shape, trait in _SHAPES:
                     found |= trait if union & shape else 0
-            for row in range(rows if unread else 0):
-                if shapes[row] == 0 and not found & _TEXT:
-                    start, length = starts[row], lengths[row]
-                    cell = (heads[0, row] << 63 - 8 * min(length, 7) << 1) | length
-                    if length > 7 or cell != last_bytes:
-                        last_trait, last_value = _any_cell(
-                            data, start, start + length, quote, words
-                        )
-                        last_bytes = cell if length <= 7 else -1
-                    found, values[row] = found | last_trait, last_value
-            traits[column] |= found
+            for row in range(top, top + rows if unread else top):
+                if found & _TEXT or (by_tiles and shapes[row - top]):
+                    continue
+                start, stop = ends[row, position] + gap, ends[row, position + 1] + 0
+                trait, value = _numeral(data, start, stop)
+                if trait == _TEXT or words_first:
+                    length = stop - start
+                    cell = (word_at(data, start) << 63 - 8 * min(length, 7) << 1) | length
+                    if length > 7 or cell != last_word:
+                        last_trait, last_value = _any_cell(data, start, stop, quote, words)
+                        last_word = cell if length <= 7 else -1
+                    trait, value = last_trait, last_value
+                found, grid[column, row] = found | trait, value
+            traits[column] = found
