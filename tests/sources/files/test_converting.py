@@ -16,6 +16,8 @@ import colsieve as cs
 
 pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
 
+EXPONENTS = ["e5", "E-3", "e+1", "e-07", "e12", "e+22", "e-0", "e-123", "e-0002", ""]
+
 
 @pytest.fixture(params=["from its bytes", "by distinct cells"])
 def either_way(request, tune):
@@ -59,14 +61,18 @@ def fractions(chance, rows):
         "any length": lambda: any_decimal(chance, 26),
         "near a tie": lambda: near_a_tie(chance),
         "as pandas writes": lambda: repr(scaled(8)),
+        "as NumPy writes": lambda: f"{scaled(6):.18e}",
         "exponent": lambda: f"{scaled(40):.9E}",
+        "any exponent": lambda: any_decimal(chance, 12) + chance.choice(EXPONENTS),
         "far out": lambda: chance.choice([repr(scaled(300)), "inf", "-inf", "1e999", "-0.0"]),
     }
     return {name: [make() for _ in range(rows)] for name, make in makers.items()}
 
 
 @pytest.mark.usefixtures("either_way")
-@pytest.mark.parametrize(("form", "mark"), [("{}", "."), ('"{}"', "."), (" {}", "."), ("{}", ",")])
+@pytest.mark.parametrize(
+    ("form", "mark"), [("{}", "."), ('"{}"', "."), (" {}", "."), ("{:>12}", "."), ("{}", ",")]
+)
 def test_every_fraction_is_the_nearest_float(form, mark):
     columns = fractions(random.Random(form + mark), 4000)
     written = {
@@ -99,16 +105,37 @@ def test_every_integer_is_exact(most):
     assert (found.type, found.to_pylist()) == (pa.int64(), [*numbers, 0, None, None])
 
 
+NEARLY_NUMBERS = ["007", "-01.5", "1.2.3", "1-2", "--1", "- 1", "1/2", "1:5", "1234567x", ' "12']
+NEARLY_NUMBERS += ["0.12345678x9", "1e", "1.5e", "1.5e-", "1.5f-3", "1.5e5x"]
+
+
 @pytest.mark.parametrize("plain", ["12", "0.123456789012345"])
-@pytest.mark.parametrize(
-    "word", ["007", "-01.5", "1.2.3", "1-2", "--1", "1e", "1/2", "1:5", "1234567x", "0.12345678x9"]
-)
+@pytest.mark.parametrize("word", NEARLY_NUMBERS)
 def test_one_cell_that_is_nearly_a_number_makes_its_column_text(word, plain, tune):
     tune(text_direct_cells=1)
     for row in (20, 127, 128, 299):
         cells = [plain] * 300
         cells[row] = word
         assert cs.prune(saved({"a": cells, "b": cells}), [])["a"].to_pylist() == cells
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_markers_among_numbers_are_missing_and_other_words_keep_their_values(seed, tune):
+    tune(text_direct_cells=1)
+    values = {
+        "NA": None,
+        "?": None,
+        "": None,
+        '"NULL"': None,
+        "inf": math.inf,
+        " 2": 2.0,
+        "3.5": 3.5,
+    }
+    chance = random.Random(seed)
+    columns = {name: chance.choices([*values], [9, 1, 1, 1, 1, 1, 9], k=900) for name in "ab"}
+    found = cs.prune(cs.open_files(saved(columns | {"c": ["1"] * 900}), header_rows=1), [])
+    for name, cells in columns.items():
+        assert found[name].to_pylist() == [values[cell] for cell in cells]
 
 
 LATE_CHANGES = {

@@ -1,6 +1,7 @@
 """After `prune`, the tool that wrote a file reads back the kept columns, and no others."""
 
 import datetime as dt
+import json
 import uuid
 from decimal import Decimal
 
@@ -102,7 +103,7 @@ def test_pyarrow_ipc_to_parquet(tmp_path):
 KEYS = {
     "yes": [True, False, True],
     "rate": [0.1, 1.0, -2.5e-20],
-    "day": [dt.date(2024, 2, 29), dt.date(9999, 12, 31), None],
+    "day": [dt.dt.date(2024, 2, 29), dt.date(9999, 12, 31), None],
     "at": [dt.datetime(2024, 1, 1, 10, 30), dt.datetime(2024, 1, 1, 0, 0, 0, 5), None],
     "n": [-1, 2**63 - 1, None],
     "code": ["007", "a/b=c", None],
@@ -247,3 +248,21 @@ def test_a_folder_called_null_is_missing_unless_the_keys_are_text(tmp_path, key,
         folder.mkdir()
         pq.write_table(pa.table({"x": [1]}), folder / "part.parquet")
     assert cs.prune(tmp_path, [])["key"].to_pylist() == expected
+
+
+def test_json_lines_hold_what_python_would_write(tmp_path, tune):
+    tune(text_chunk_bytes=100, text_bytes_per_column=0)
+    columns = {
+        'a "key"': [1, None, -(2**63), 7],
+        "flag": [True, False, None, True],
+        "float": [1.0, -0.0, 1e-7, 1e22],
+        "single": pa.array([0.1, None, 3, 1e30], pa.float32()),
+        "text": ['say "é"\\', "a\nb\0", None, ""],
+        "date": [dt.date(2024, 1, 5), None, dt.date(2024, 1, 5), dt.date(1, 2, 3)],
+        "list": [[1.5], [], None, [None]],
+    }
+    pq.write_table(table := pa.table(columns), tmp_path / "in.parquet")
+    cs.fit(table, []).apply(tmp_path / "in.parquet", tmp_path / "out.jsonl")
+    lines = (tmp_path / "out.jsonl").read_bytes().splitlines()
+    expected = [json.dumps(row, default=str) for row in table.to_pylist()]
+    assert [json.dumps(json.loads(line)) for line in lines] == expected

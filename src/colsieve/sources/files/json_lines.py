@@ -2,27 +2,26 @@
 
 import codecs
 import json
-import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from colsieve.arrays import Integers, float_array
+from colsieve.arrays import float_array
 from colsieve.errors import ColsieveError
 from colsieve.memory.tiles import EXACT_INTEGERS
-from colsieve.sources.files.base import FileTable, in_words
+from colsieve.sources.files.base import FileTable
 from colsieve.sources.files.inputs import Input
 from colsieve.sources.files.limits import MAX_LINE, check_width, long_line_error
 from colsieve.sources.streams.sequential import SequentialTable
 from colsieve.sources.streams.spooled import spooled
+from colsieve.threads import Threads
 from colsieve.tuning import tuning
 
-_KEY = re.compile(r'\s*[{,](\s*)("(?:[^"\\]|\\.)*")\s*:\s*')
-_DECODER = json.JSONDecoder()
+Result = TypeVar("Result")
 
 
 class JsonLinesTable(SequentialTable, FileTable):
@@ -31,15 +30,9 @@ class JsonLinesTable(SequentialTable, FileTable):
     def __init__(self, sources: Sequence[Input]) -> None:
         self._sources, self.paths = sources, [source.path for source in sources]
         schema = pa.schema([])
-        for source, lines in self.chunks():
+        for source, found in self._each(_schema_of):
             with source.reading():
-                table = _parse(lines, None)
-                if len(table) != len(_filled_lines(lines)):
-                    raise ColsieveError(
-                        "its objects are not one to a line. Rewrite it so, as `jq -c .` does"
-                    )
-                found = _without_times(pa.struct(table.schema))
-                schema = pa.unify_schemas([schema, pa.schema(found)], promote_options="permissive")
+                schema = pa.unify_schemas([schema, found], promote_options="permissive")
                 check_width(len(schema))
         super().__init__(schema, spooled(self._batches))
 
@@ -60,40 +53,30 @@ class JsonLinesTable(SequentialTable, FileTable):
                     yield from [(source, whole)] * bool(whole.strip())
             yield from [(source, rest)] * bool(rest.strip())
 
-    def _batches(self) -> Iterator[pa.RecordBatch]:
-        for source, lines in self.chunks():
+    def _each(self, work: Callable[[bytes], Result]) -> Iterator[tuple[Input, Result]]:
+        def on_chunk(chunk: tuple[Input, bytes]) -> tuple[Input, Result]:
+            source, lines = chunk
             with source.reading():
-                table = _parse(lines, self.schema)
-                _refuse_rounded_integers(table, lines)
-                yield from table.to_batches()
+                return source, work(lines)
+
+        return Threads(None).in_order(on_chunk, self.chunks())
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        def parse(lines: bytes) -> pa.Table:
+            _refuse_rounded_integers(table := _parse(lines, self.schema), lines)
+            return table
+
+        return (batch for _, table in self._each(parse) for batch in table.to_batches())
 
 
-def write_json_lines(table: FileTable, columns: Integers, stream: Any) -> None:
-    """From JSON Lines, each kept member keeps its text and its place in the line."""
-    names = [str(table.names[column]) for column in columns.tolist()]
-    if len(kept := set(names)) < len(names):
-        raise ColsieveError("an object cannot repeat a key, as these columns do a name. Write CSV")
-    if isinstance(table, JsonLinesTable):
-        for _, lines in table.chunks():
-            for line in _filled_lines(lines):
-                members = (text for key, text in _members(line.decode()) if key in kept)
-                stream.write(f"{{{','.join(members).lstrip()}}}\n".encode())
-        return
-    for batch in table.batches(columns):
-        for row in zip(*(column.to_pylist() for column in in_words(batch)), strict=True):
-            stream.write(f"{_as_json(dict(zip(names, row, strict=True)))}\n".encode())
+def _schema_of(lines: bytes) -> pa.Schema:
+    table = _parse(lines, None)
+    if len(table) != len(filled_lines(lines)):
+        raise ColsieveError("its objects are not one to a line. Rewrite it so, as `jq -c .` does")
+    return pa.schema(_without_times(pa.struct(table.schema)))
 
 
-def _as_json(record: dict[str, Any]) -> str:
-    try:
-        return json.dumps(record, ensure_ascii=False, allow_nan=False, default=_as_text)
-    except ColsieveError:
-        raise
-    except ValueError:
-        raise ColsieveError("JSON cannot hold NaN or infinity. Write Parquet or CSV") from None
-
-
-def _filled_lines(lines: bytes) -> list[bytes]:
+def filled_lines(lines: bytes) -> list[bytes]:
     return list(filter(bytes.strip, lines.splitlines()))
 
 
@@ -108,7 +91,7 @@ def _refuse_rounded_integers(table: pa.Table, lines: bytes) -> None:
                 "or save the table as Parquet"
             )
 
-    for line in _filled_lines(lines) if large else ():
+    for line in filled_lines(lines) if large else ():
         json.loads(line, parse_int=check)
 
 
@@ -124,20 +107,6 @@ def _large_floats(column: pa.ChunkedArray) -> Iterator[float]:
             pc.abs(column), float_array(np.array([EXACT_INTEGERS], float))[0]
         )
         yield from column.filter(is_large).to_pylist()
-
-
-def _members(line: str) -> Iterator[tuple[str, str]]:
-    """Each key of an object, with the text of the key and its value."""
-    end = 0
-    while key := _KEY.match(line, end):
-        _, end = _DECODER.raw_decode(line, key.end())
-        yield json.loads(key[2]), line[key.start(1) : end]
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, bytes):
-        raise ColsieveError("JSON cannot hold bytes. Write Parquet instead")
-    return str(value)
 
 
 def _parse(lines: bytes, schema: pa.Schema | None) -> pa.Table:

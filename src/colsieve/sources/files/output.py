@@ -4,8 +4,10 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+from zlib_ng import gzip_ng
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
@@ -13,11 +15,13 @@ from colsieve.sources.files.access import STANDARD, refuse_overwrite, replacing
 from colsieve.sources.files.base import FileTable
 from colsieve.sources.files.inputs import UnreadableError
 from colsieve.sources.files.ipc import write_ipc
-from colsieve.sources.files.json_lines import JsonLinesTable, write_json_lines
+from colsieve.sources.files.json_lines import JsonLinesTable
+from colsieve.sources.files.json_writer import write_json_lines
 from colsieve.sources.files.text.writer import write_text
 from colsieve.sources.table import Table
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+_GZIP_LEVEL = 6  # that of the gzip command
 _TEXT = (".csv", ".tsv", ".txt")
 _BINARY = (".parquet", ".pq", ".arrow", ".feather", ".ipc", ".xlsx", ".jsonl", ".ndjson")
 
@@ -84,5 +88,11 @@ def _write_text(
         style = replace(style, delimiter="\t")
     elif suffix == ".csv" and (".tsv" in table.paths[0].suffixes or style.delimiter == " "):
         style = replace(style, delimiter=",")
-    with pa.output_stream(path, compression) as stream:
+    with path.open("wb") as file, _packing(file, compression) as stream:
         write_text(table, columns, stream, style)
+
+
+def _packing(file: Any, compression: str | None) -> Any:
+    if compression == "gzip":  # Arrow's is many times slower, at a level that cannot be changed
+        return gzip_ng.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)  # type: ignore[no-untyped-call]
+    return pa.output_stream(file, compression)

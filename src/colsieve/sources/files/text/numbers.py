@@ -17,10 +17,16 @@ from colsieve.sources.files.text.cells import SPACE, TAB
 from colsieve.sources.files.text.decimals import (
     COMMA,
     DOT,
+    ENDING,
     EXACT_DIGITS,
+    EXACT_POWERS,
+    LENGTH,
     MINUS,
+    PLUS,
     ZERO,
+    E,
     read_decimals,
+    short_key,
 )
 from colsieve.sources.files.text.traits import Trait
 
@@ -28,7 +34,6 @@ from colsieve.sources.files.text.traits import Trait
 _TEXT, _INTEGER, _FRACTION, _LONG = Trait.TEXT, Trait.INTEGER, Trait.FRACTION, Trait.LONG
 _POINT, _COMMA, _NEGATIVE = Trait.POINT, Trait.COMMA, Trait.NEGATIVE
 _WIDE, _UNSIGNED = Trait.WIDE, Trait.UNSIGNED
-_PLUS, _E = b"+e"
 _SHAPES = (
     (decimals.WHOLE, _INTEGER),
     (decimals.NEGATIVE_WHOLE, _INTEGER | _NEGATIVE),
@@ -36,8 +41,8 @@ _SHAPES = (
     (decimals.WITH_COMMA, _FRACTION | _COMMA),
 )
 _TILE_ROWS, _FEWEST_ROWS = 128, 8
-# Floats hold these exactly, so one multiplication or division by them rounds correctly.
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+# One multiplication or division by these rounds correctly.
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(EXACT_POWERS + 1)])
 _LOW_59_BITS = 2**59 - 1  # ten times which does not overflow
 _LAST_WORD = 255  # in place of a length
 _WORDS = {
@@ -123,7 +128,7 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
         return 0, np.nan
     sign = data[start]
     negative = sign == MINUS
-    start += 1 if negative or sign == _PLUS else 0
+    start += 1 if negative or sign == PLUS else 0
     at, mantissa = _digits(data, start, stop, 0)
     digits, power, traits = at - start, 0, _FRACTION
     if digits > 1 and data[start] == ZERO:  # a code, such as 007
@@ -138,9 +143,9 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
         traits, mark = traits | (_POINT if data[at] == DOT else _COMMA), at
         at, mantissa = _digits(data, at + 1, stop, mantissa)
         digits, power = digits + at - mark - 1, mark + 1 - at
-    if at + 1 < stop and data[at] | 32 == _E:
+    if at + 1 < stop and data[at] | 32 == E:
         is_small = data[at + 1] == MINUS
-        first = at + 1 + int(is_small or data[at + 1] == _PLUS)
+        first = at + 1 + int(is_small or data[at + 1] == PLUS)
         after, exponent = _digits(data, first, stop, 0)
         exponent = exponent if after - first <= 4 else 9999
         at, power = (
@@ -149,7 +154,7 @@ def _numeral(data: Any, start: int, stop: int) -> tuple[int, float]:
         )
     if at < stop or not digits:
         return _TEXT, 0.0
-    if digits > EXACT_DIGITS or abs(power) >= len(_POWERS_OF_TEN):
+    if digits > EXACT_DIGITS or abs(power) > EXACT_POWERS:
         return traits | _LONG, np.inf
     scale = _POWERS_OF_TEN[np.uint64(abs(power))]
     value = mantissa / scale if power < 0 else mantissa * scale
@@ -206,10 +211,10 @@ def _read(
     traits: Integers,
 ) -> None:
     data, shapes = uncounted_bytes(text), np.zeros(_TILE_ROWS, np.uint8)
-    heads, lengths = np.empty((3, _TILE_ROWS), np.int64), np.empty(_TILE_ROWS, np.int64)
-    words_first = words.has_numerals
+    tile, words_first = np.empty((LENGTH + 1, _TILE_ROWS), np.int64), words.has_numerals
     by_tiles = len(ends) >= _FEWEST_ROWS and not words_first
-    last_word, last_trait, last_value = -1, 0, 0.0  # a short word, such as NA, is likely to recur
+    last_word, last_trait, last_value = 0, 0, np.nan  # a short one, such as NA, is likely to recur
+    blank = 0  # the last short one that meant missing
     for top in range(0, len(ends), _TILE_ROWS):
         rows = min(_TILE_ROWS, len(ends) - top)
         for column in range(len(positions)):
@@ -217,11 +222,13 @@ def _read(
             if by_tiles and not found & _TEXT:
                 for row in range(rows):
                     start = ends[np.uint64(top + row), np.uint64(position)] + gap
-                    lengths[row] = ends[np.uint64(top + row), np.uint64(position + 1)] - start
-                    for word in range(3):
-                        heads[word, row] = word_at(data, start + 8 * word)
+                    stop = ends[np.uint64(top + row), np.uint64(position + 1)] + 0
+                    for word in range(ENDING):
+                        tile[word, row] = word_at(data, start + 8 * word)
+                    tile[ENDING, row] = word_at(data, max(start, stop - 4))
+                    tile[LENGTH, row] = stop - start
                 values = grid[column, top : top + rows]
-                union, unread = read_decimals(heads, lengths, quote, values, shapes)
+                union, unread = read_decimals(tile, quote, blank, values, shapes)
                 for shape, trait in _SHAPES:
                     found |= trait if union & shape else 0
             for row in range(top, top + rows if unread else top):
@@ -230,11 +237,10 @@ def _read(
                 start, stop = ends[row, position] + gap, ends[row, position + 1] + 0
                 trait, value = _numeral(data, start, stop)
                 if trait == _TEXT or words_first:
-                    length = stop - start
-                    cell = (word_at(data, start) << 63 - 8 * min(length, 7) << 1) | length
-                    if length > 7 or cell != last_word:
+                    cell = short_key(word_at(data, start), stop - start)
+                    if cell == -1 or cell != last_word:
                         last_trait, last_value = _any_cell(data, start, stop, quote, words)
-                        last_word = cell if length <= 7 else -1
+                        last_word, blank = cell, cell if cell != -1 and not last_trait else blank
                     trait, value = last_trait, last_value
                 found, grid[column, row] = found | trait, value
             traits[column] = found

@@ -1,6 +1,7 @@
 """Text files as one table."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +29,7 @@ from colsieve.sources.files.text.traits import (
     fit_floats,
 )
 from colsieve.sources.files.text.typed import CODED, Typed, TypedTable, conform
-from colsieve.sources.table import COPY_BUDGET, LocalTable
+from colsieve.sources.table import COPY_BUDGET, LocalTable, RetypedError
 from colsieve.threads import Threads
 from colsieve.tuning import tuning
 
@@ -151,6 +152,15 @@ class TextTable(FileTable):
     def batches(self, columns: Integers) -> Iterator[pa.RecordBatch]:
         if len(columns):
             yield from typed_batches(self._conversion, columns, self.output_schema(columns))
+
+    def select(self, columns: Integers) -> Any:
+        schema = schema_so_far(self._conversion, columns)
+        with suppress(RetypedError):  # which is rare, and so spares a pass to settle the types
+            if len(columns):
+                return pa.Table.from_batches(
+                    typed_batches(self._conversion, columns, schema), schema
+                )
+        return super().select(columns)
 
     def quick_batches(self, columns: Integers) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
         schema = schema_so_far(conversion := self._conversion, columns)

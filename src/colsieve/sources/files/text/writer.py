@@ -1,8 +1,7 @@
 """Writes delimited text. Cells from text keep their bytes, and others are quoted where need be."""
 
 import codecs
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,14 +66,16 @@ def _typed_text(table: FileTable, columns: Integers, style: TextStyle) -> Iterat
     header = text_array(names)
     header = with_quotes(header, _need_quotes(header, style, len(names)))
     yield bytes_of(_joined([header.slice(place, 1) for place in range(len(names))], style))
-    yield from Threads(None).in_order(lines, chain.from_iterable(map(_cut, runs)))
+    yield from Threads(None).in_order(lines, in_short_runs(runs))
 
 
-def _cut(arrays: list[pa.Array]) -> Iterator[list[pa.Array]]:
-    """Into runs of a few megabytes, since each thread holds several copies of its own."""
-    most = max(tuning.text_chunk_bytes // 2, 64 * tuning.text_bytes_per_column * len(arrays))
-    step = 1 + len(arrays[0]) * most // (1 + sum(map(byte_size, arrays)))
-    return ([one.slice(at, step) for one in arrays] for at in range(0, len(arrays[0]), step))
+def in_short_runs(runs: Iterable[list[pa.Array]]) -> Iterator[list[pa.Array]]:
+    """Of a few megabytes, since each thread that writes one holds several copies of it."""
+    for arrays in runs:
+        most = max(tuning.text_chunk_bytes // 2, 64 * tuning.text_bytes_per_column * len(arrays))
+        step = 1 + len(arrays[0]) * most // (1 + sum(map(byte_size, arrays)))
+        for start in range(0, len(arrays[0]), step):
+            yield [one.slice(start, step) for one in arrays]
 
 
 def _need_quotes(cells: pa.Array, style: TextStyle, width: int) -> Mask:
