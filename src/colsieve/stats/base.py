@@ -9,6 +9,7 @@ import numpy as np
 
 from colsieve.arrays import Integers, Mask, Records
 from colsieve.memory.block import Block, Need
+from colsieve.memory.kinds import Kind
 from colsieve.memory.tiles import new_scratch
 from colsieve.sources.local import COPIED_CELLS, Local
 from colsieve.sources.partitioned import Partitioned
@@ -149,7 +150,10 @@ class ColumnStatistic(Statistic[State, Records]):
         if rows > 2 * wanted:  # or else the remainder is not worth a round of its own
             rows = wanted
         # Each merge revisits every value held, so blocks must grow with them to stay linear.
-        return min(rows, max(table.affordable_rows(columns, start), _GROWTH * values_held))
+        # Those of numbers can grow further, since no cell is long.
+        are_numbers = values_held and (table.kinds(columns) == Kind.NUMBER).all()
+        for_merging = values_held * (_GROWTH**2 if are_numbers else _GROWTH)
+        return min(rows, max(table.affordable_rows(columns, start), for_merging))
 
 
 def record_type(**fields: type) -> np.dtype:

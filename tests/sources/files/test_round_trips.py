@@ -103,7 +103,7 @@ def test_pyarrow_ipc_to_parquet(tmp_path):
 KEYS = {
     "yes": [True, False, True],
     "rate": [0.1, 1.0, -2.5e-20],
-    "day": [dt.dt.date(2024, 2, 29), dt.date(9999, 12, 31), None],
+    "day": [dt.date(2024, 2, 29), dt.date(9999, 12, 31), None],
     "at": [dt.datetime(2024, 1, 1, 10, 30), dt.datetime(2024, 1, 1, 0, 0, 0, 5), None],
     "n": [-1, 2**63 - 1, None],
     "code": ["007", "a/b=c", None],
