@@ -14,6 +14,7 @@ from colsieve.errors import ColsieveError
 from colsieve.names import locate_loosely, respelt, warn_of_respelt
 from colsieve.sources.files.options import ReadOptions
 from colsieve.sources.streams.base import StreamedTable
+from colsieve.sources.streams.spooled import even_batches
 from colsieve.wording import quoted, series
 
 
@@ -56,7 +57,8 @@ class FileTable(StreamedTable):
 
     def as_written(self, columns: Integers) -> tuple[list[str], Iterator[list[pa.Array]]]:
         """The names and cells for a text file, with their own text if they have one."""
-        return [str(self.names[column]) for column in columns], map(in_words, self.batches(columns))
+        names = [str(self.names[column]) for column in columns]
+        return names, map(in_words, even_batches(self.batches(columns)))
 
 
 def in_words(batch: pa.RecordBatch) -> list[pa.Array]:

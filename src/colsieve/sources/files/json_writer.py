@@ -16,6 +16,7 @@ from colsieve.sources.files.base import FileTable, in_words
 from colsieve.sources.files.json_lines import JsonLinesTable, filled_lines
 from colsieve.sources.files.text.quoting import hold_any
 from colsieve.sources.files.text.writer import bytes_of, in_short_runs
+from colsieve.sources.streams.spooled import even_batches
 from colsieve.threads import Threads
 
 _KEY = re.compile(r'\s*[{,](\s*)("(?:[^"\\]|\\.)*")\s*:\s*')
@@ -36,7 +37,7 @@ def write_json_lines(table: FileTable, columns: Integers, stream: Any) -> None:
                 stream.write(f"{{{','.join(members).lstrip()}}}\n".encode())
         return
     keys = [f"{', ' if place else '{'}{_as_json(name)}: " for place, name in enumerate(names)]
-    runs = in_short_runs(map(in_words, table.batches(columns)))
+    runs = in_short_runs(map(in_words, even_batches(table.batches(columns))))
     stream.writelines(Threads(None).in_order(partial(_lines, text_array([*keys, "}\n"])), runs))
 
 

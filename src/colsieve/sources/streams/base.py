@@ -58,13 +58,8 @@ class StreamedTable(LocalTable):
         return np.zeros(len(columns), np.bool_)
 
     def affordable_rows(self, columns: Integers, start: int) -> int:
-        """Those that come in one run, so that none are copied to join them."""
-        piece, first, end = self._piece_at(start)
-        return self.run_length(piece, columns.tolist(), start - first) or end - start
-
-    def run_length(self, piece: int, columns: list[int], start: int) -> int | None:
-        """The most rows that `fetch` would give, if fewer than the rest of the piece."""
-        return None
+        """The rest of a piece, so that none are copied to join them."""
+        return self._piece_at(start)[2] - start
 
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
         names = [str(self.names[column]) for column in columns.tolist()]

@@ -7,12 +7,16 @@ from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
+from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
 from colsieve.sources.frames.arrow import pandas_index
 from colsieve.sources.streams.base import StreamedTable
+from colsieve.sources.streams.spill import byte_size
+from colsieve.sources.table import COPY_BUDGET
 from colsieve.tuning import tuning
 
 Item = TypeVar("Item")
+_PIECES_AT_ONCE = 16  # whose rows are taken to be as large as those of the first
 
 
 class RowGroup(NamedTuple):
@@ -46,8 +50,16 @@ class SequentialTable(StreamedTable):
     def piece_rows(self) -> list[int]:
         return [piece.rows for piece in self.pieces]
 
-    def run_length(self, piece: int, columns: list[int], start: int) -> int:
-        return self._seek(piece, columns, start).stop - start
+    def affordable_rows(self, columns: Integers, start: int) -> int:
+        """A batch, or else several small pieces, since each would cost as much as a large one."""
+        piece, first, end = self._piece_at(start)
+        cursor = self._seek(piece, columns.tolist(), start - first)
+        in_batch = first + cursor.stop - start
+        if 2 * (end - first) >= tuning.row_group_rows:
+            return in_batch
+        size = sum(byte_size(cursor.arrays[column]) for column in columns.tolist())
+        by_size = COPY_BUDGET * (cursor.stop - cursor.start) // (1 + size)
+        return max(in_batch, min(by_size, _PIECES_AT_ONCE * (end - first), self.rows - start))
 
     def fetch(self, piece: int, columns: list[int], start: int, stop: int) -> list[pa.Array]:
         cursor = self._seek(piece, columns, start)

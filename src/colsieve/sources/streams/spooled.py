@@ -19,7 +19,7 @@ def spooled(source: Callable[[], Iterable[pa.RecordBatch]]) -> Iterator[RowGroup
     def read(piece: int, columns: list[int], _: int) -> Iterator[list[pa.Array]]:
         yield [spill[piece, column] for column in columns]
 
-    for piece, batch in enumerate(_even_batches(source())):
+    for piece, batch in enumerate(even_batches(source())):
         for column, array in enumerate(batch.columns):
             spill[piece, column] = array
         yield RowGroup(len(batch), partial(read, piece))
@@ -32,7 +32,7 @@ def cut_batch(batch: pa.RecordBatch) -> list[pa.RecordBatch]:
     return [batch.slice(start, step) for start in range(0, len(batch), step)]
 
 
-def _even_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def even_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Cut large batches, and join small ones, each of which would cost as much as a large one."""
 
     def fullness(batch: pa.RecordBatch) -> float:
