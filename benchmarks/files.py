@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -13,16 +14,18 @@ import polars.selectors as selectors
 import pyarrow.parquet as pq
 
 import colsieve as cs
-from benchmarks import tables
+from benchmarks import peers, tables
 from benchmarks.measure import median_seconds
 from benchmarks.results import Grid, figure, milliseconds
 from benchmarks.scaling import MOST_GROWTH
 
 ROWS, MOST_MEGABYTES = 1_000_000, 1_000
+COUNTING = "`NearZeroVariance`, against Polars' counts"
 RULES = {
     "default rules": None,
     "with `Variance`": [cs.Constant(), cs.Variance(0.01), cs.Duplicate()],
     "`NearZeroVariance`": [cs.NearZeroVariance()],
+    COUNTING: [cs.NearZeroVariance()],
 }
 # How many times faster than Polars each job should be.
 TARGETS = {
@@ -30,10 +33,17 @@ TARGETS = {
         "default rules": 4,
         "with `Variance`": 4,
         "`NearZeroVariance`": 1,
+        COUNTING: None,
         "to .csv": 2.5,
         "to .parquet": 1,
     },
-    ".parquet": {"default rules": 6, "with `Variance`": None, "to .parquet": 2},
+    ".parquet": {
+        "default rules": 6,
+        "with `Variance`": None,
+        COUNTING: None,
+        "to .csv": None,
+        "to .parquet": 2,
+    },
 }
 # Reads its own high-water mark: a parent's count would include what the child had before exec.
 PEAK = """
@@ -61,11 +71,10 @@ def write(frame, path, copies=1):
     return path
 
 
-def write_many(frame, folder):
-    folder.mkdir()
-    for number, part in enumerate(frame.iter_slices(200)):
-        write(part, folder / f"{number:04}.csv")
-    return folder / "*.csv"
+def write_many(make, rows, suffix, folder):
+    for number, part in enumerate(make().iter_slices(rows)):
+        write(part, folder / f"part{number:04}{suffix}")
+    return folder / f"part*{suffix}"
 
 
 def scan(path, **options):
@@ -75,6 +84,11 @@ def scan(path, **options):
 def polars_low_variance(path):
     variances = scan(path).select(selectors.numeric().var(ddof=0)).collect()
     return [column.name for column in variances if column[0] <= 0.01]
+
+
+def polars_near_zero(path):
+    frame = scan(path).collect()
+    return [frame.columns[place] for place in peers.polars_near_zero(frame)]
 
 
 def _afresh(write_to, out):
@@ -87,11 +101,12 @@ def _afresh(write_to, out):
     return sorted(run() for _ in range(3))[1]
 
 
-def _time_fit(path, rules, faults):
-    low = list(cs.fit(path, [cs.Variance(0.01)]).dropped)
-    faults.check(low == polars_low_variance(path), f"`Variance` on {path.name}", "Polars")
+def _time_fit(path, job, faults):
+    rules, peer = RULES[job], polars_near_zero if job == COUNTING else polars_low_variance
+    dropped = list(cs.fit(path, rules if job == COUNTING else [cs.Variance(0.01)]).dropped)
+    faults.check(dropped == peer(path), f"{job} on {path.name}", "Polars")
     cs.fit(path, rules)  # compiles
-    calls = partial(cs.fit, path, rules), partial(polars_low_variance, path)
+    calls = partial(cs.fit, path, rules), partial(peer, path)
     return *map(median_seconds, calls), ""
 
 
@@ -116,18 +131,22 @@ def _shapes(seed):
     numbers = partial(tables.rounded, ROWS, 100, seed)
     orders = partial(tables.orders, ROWS, seed)
     untuned = {"default rules": None, "to .csv": None}
+    typed = dict.fromkeys(["default rules", "with `Variance`", "`NearZeroVariance`", "to .parquet"])
     for label, make, name, jobs in [
         ("Numbers, CSV", numbers, "numbers.csv", TARGETS[".csv"]),
         ("Orders, CSV", orders, "orders.csv", TARGETS[".csv"]),
         ("Numbers, Parquet", numbers, "numbers.parquet", TARGETS[".parquet"]),
         ("Orders, Parquet", orders, "orders.parquet", TARGETS[".parquet"]),
+        ("17 digits, CSV", partial(tables.precise, 300_000, 100, seed), "precise.csv", typed),
         ("200 x 50,000, CSV", partial(tables.rounded, 200, 50_000, seed), "wide.csv", untuned),
         ("Long text, CSV", partial(tables.reviews, 200_000, seed), "reviews.csv", untuned),
         ("Orders, gzip", partial(tables.orders, 300_000, seed), "orders.csv.gz", untuned),
     ]:
         yield label, lambda folder, make=make, name=name: write(make(), folder / name), jobs
     small = partial(tables.orders, 200_000, seed)
-    yield "Orders, 1,000 CSVs", lambda folder: write_many(small(), folder / "parts"), untuned
+    yield "Orders, 1,000 CSVs", partial(write_many, small, 200, ".csv"), untuned
+    copied = {"default rules": None, "with `Variance`": None, "to .parquet": None}
+    yield "Orders, 200 Parquet files", partial(write_many, orders, 5_000, ".parquet"), copied
 
 
 def run(wanted, seed, faults):
@@ -140,7 +159,7 @@ def run(wanted, seed, faults):
             size = sum(file.stat().st_size for file in path.parent.glob(path.name))
             for job in chosen:
                 if job in RULES:
-                    ours, theirs, output = _time_fit(path, RULES[job], faults)
+                    ours, theirs, output = _time_fit(path, job, faults)
                 else:
                     out = folder / f"ours{job.removeprefix('to ')}"
                     ours, theirs, output = _time_pruning(path, out, faults)
@@ -153,9 +172,10 @@ def run(wanted, seed, faults):
 def run_large(seed, faults):
     """The whole command, from start-up, at a million rows and at ten million."""
     grid = Grid("Ten times the rows", ["`prune --variance 0.01`", "1,000,000", "10,000,000"])
-    frame = tables.orders(ROWS, seed)
-    for source, result in (".csv", ".csv"), (".csv", ".parquet"), (".parquet", ".parquet"):
-        label = f"Orders, {source} to {result}"
+    frames = {"Orders": tables.orders(ROWS, seed), "Numbers": tables.rounded(ROWS, 100, seed)}
+    formats = (".csv", ".csv"), (".csv", ".parquet"), (".parquet", ".parquet")
+    for (name, frame), (source, result) in product(frames.items(), formats):
+        label = f"{name}, {source} to {result}"
         (before, least), (after, most) = (_prune(frame, n, source, result) for n in (1, 10))
         seconds = faults.judged(f"{after:.1f} s", after / before, MOST_GROWTH, label, at_most=True)
         memory = faults.judged(f"{most:,.0f} MB", most, MOST_MEGABYTES, label, at_most=True)

@@ -81,6 +81,11 @@ def rounded(rows, columns, seed=0):
     return pl.from_numpy(warehouse(rows, columns, seed).round(4), orient="row")
 
 
+def precise(rows, columns, seed=0):
+    """With every digit of each float, as pandas and Polars write them by default."""
+    return pl.from_numpy(warehouse(rows, columns, seed), orient="row")
+
+
 def orders(rows, seed=0):
     """What a business exports: ids, dates, labels, text that needs quotes, prices and gaps."""
     random = np.random.default_rng(seed)

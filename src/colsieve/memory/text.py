@@ -19,6 +19,7 @@ _LABEL = np.dtype([(field, np.int64) for field in ("address", "length", "first",
 _VIEW, _LONGEST_INLINE = 16, 12  # the bytes of a string view, and of a string held inside one
 # For each length up to 16, masks that keep so many bytes of two 64-bit words.
 _FIRST_MASKS, _SECOND_MASKS = (255 * np.tri(17, 16, -1, np.uint8)).view(np.int64).T.copy()
+CODED = pa.dictionary(pa.int32(), pa.string())  # text that a reader has left as codes
 _WIDTHS = {pa.string().id: 4, pa.large_string().id: 8, pa.string_view().id: _VIEW}
 
 # The address of the offsets or views, the bytes from one row's to the next, the bytes in one, and

@@ -266,3 +266,21 @@ def test_json_lines_hold_what_python_would_write(tmp_path, tune):
     lines = (tmp_path / "out.jsonl").read_bytes().splitlines()
     expected = [json.dumps(row, default=str) for row in table.to_pylist()]
     assert [json.dumps(json.loads(line)) for line in lines] == expected
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_text_is_the_same_in_files_with_and_without_dictionaries(kind, tmp_path):
+    rare = ["a"] * 99 + ["b", None]
+    parts = [
+        pa.table(dict.fromkeys(["rare", "copy"], pa.array(cells, kind)) | {"n": range(101)})
+        for cells in (rare, rare[::-1], ["c", *rare[1:]])
+    ]
+    (folder := tmp_path / "parts").mkdir()
+    for number, part in enumerate(parts):
+        coded = [["rare", "copy"], ["copy"], ["rare"]][number]
+        pq.write_table(part, folder / f"{number}.parquet", use_dictionary=coded)
+    whole = pa.concat_tables(parts)
+    for rule in cs.NearZeroVariance(), cs.Duplicate():
+        assert cs.fit(folder, [rule]).verdicts == cs.fit(whole, [rule]).verdicts
+        assert "copy" in cs.fit(folder, [rule]).dropped
+    assert cs.prune(folder, []).equals(whole)

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from colsieve.errors import ColsieveError
+from colsieve.memory.text import CODED, is_text
 from colsieve.wording import quoted
 
 _PLAIN = {
@@ -56,7 +57,8 @@ def with_wide_index(field: pa.Field) -> pa.Field:
 
 
 def widen(array: pa.Array, field: pa.Field) -> pa.Array:
-    if array.type == field.type:
+    """Text that was left as codes stays so."""
+    if array.type == field.type or (array.type == CODED and is_text(field.type)):
         return array
     try:
         if pa.types.is_dictionary(array.type) and not pa.types.is_dictionary(field.type):

@@ -11,6 +11,7 @@ import pyarrow as pa
 from colsieve.arrays import Array, Integers, Mask
 from colsieve.memory.block import Block, Need
 from colsieve.memory.kinds import arrow_kind
+from colsieve.memory.text import CODED
 from colsieve.progress import report
 from colsieve.sources.frames.arrow import ArrowTable, unregistered_extensions
 from colsieve.sources.schema_metadata import select_fields
@@ -29,7 +30,15 @@ class StreamedTable(LocalTable):
 
     @abstractmethod
     def fetch(self, piece: int, columns: list[int], start: int, stop: int) -> list[pa.Array]:
-        """These columns from row `start` of a piece: at least one row, and none from `stop` on."""
+        """These columns from row `start` of a piece: at least one row, and none from `stop` on.
+
+        An array may have another type than its column, as when text is `CODED`.
+        """
+
+    def as_declared(self, column: int, array: pa.Array) -> pa.Array:
+        """What was fetched, in its column's type."""
+        is_coded = array.type == CODED and (kind := self.schema.field(column).type) != CODED
+        return array.dictionary_decode().cast(kind) if is_coded else array
 
     @cached_property
     def _starts(self) -> Integers:
@@ -66,7 +75,7 @@ class StreamedTable(LocalTable):
         arrays = self.cells(columns.tolist(), start, stop)
         for place, column in enumerate(columns.tolist() if self._extensions else ()):
             if kind := self._extensions.get(column):
-                arrays[place] = kind.wrap_array(arrays[place])
+                arrays[place] = kind.wrap_array(self.as_declared(column, arrays[place]))
         window = ArrowTable(pa.Table.from_arrays(arrays, names))
         report("Judging columns", stop / self.rows)
         return window.read(np.arange(len(columns)), 0, stop - start, need, threads)
@@ -79,7 +88,11 @@ class StreamedTable(LocalTable):
         """One column's consecutive runs as one."""
         if len(arrays) == 1:
             return arrays[0]
+        if any(array.type != arrays[0].type for array in arrays):
+            arrays = [self.as_declared(column, array) for array in arrays]
         joined = pa.chunked_array(arrays)
+        if joined.type == CODED and not any(array.dictionary.null_count for array in arrays):
+            return pa.concat_arrays(arrays)
         return joined.combine_chunks() if pa.types.is_primitive(joined.type) else joined
 
     def output_schema(self, columns: Integers) -> pa.Schema:
@@ -89,7 +102,8 @@ class StreamedTable(LocalTable):
         """Every row of these columns, in the `output_schema`."""
         schema, done = self.output_schema(columns), 0
         for arrays in self._runs(columns.tolist(), 0, self.rows) if len(columns) else ():
-            yield pa.RecordBatch.from_arrays(arrays, schema=schema)
+            typed = list(map(self.as_declared, columns.tolist(), arrays))
+            yield pa.RecordBatch.from_arrays(typed, schema=schema)
             done += len(arrays[0])
             report("Writing", done / self.rows)
 

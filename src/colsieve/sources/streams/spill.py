@@ -55,6 +55,13 @@ def byte_size(cells: pa.Array | pa.RecordBatch) -> int:
         return int(cells.get_total_buffer_size())
 
 
+def decoded_size(batch: pa.RecordBatch) -> int:
+    """Roughly its bytes with no dictionaries, in which a short code may stand for a long text."""
+    kinds = enumerate(batch.schema.types)
+    labels = [batch[place].dictionary for place, kind in kinds if pa.types.is_dictionary(kind)]
+    return byte_size(batch) + len(batch) * sum(byte_size(one) // (len(one) or 1) for one in labels)
+
+
 class _GridOnDisk(NamedTuple):
     offset: int
     length: int  # of each of its rows

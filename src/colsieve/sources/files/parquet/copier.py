@@ -88,7 +88,7 @@ class _Copier:
         for column in self._columns:
             if column in self.encoded:
                 [cells] = self._table.cells([column], row, row + group.num_rows)
-                origin = self._encode(number, column, cells)
+                origin = self._encode(number, column, self._table.as_declared(column, cells))
                 group.columns += footer.read_footer(origin).row_groups[0].columns
                 files += [origin] * (len(group.columns) - len(files))
                 continue

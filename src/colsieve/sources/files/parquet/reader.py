@@ -1,7 +1,4 @@
-"""Reads a Parquet file by row groups, and only the columns that are asked for.
-
-Its statistics are not consulted: they hide NaN, and may cut text short.
-"""
+"""Reads a Parquet file by row groups, and only the columns that are asked for."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from colsieve.errors import ColsieveError
+from colsieve.memory.text import is_text
 from colsieve.sources.files.columnar import Part
 from colsieve.sources.files.inputs import Input
 from colsieve.sources.files.limits import check_width
@@ -24,10 +22,12 @@ from colsieve.sources.files.parquet.times import (
     with_intervals,
 )
 from colsieve.sources.streams.sequential import RowGroup, grouped
+from colsieve.sources.streams.spill import decoded_size
 from colsieve.tuning import tuning
 from colsieve.wording import quoted
 
 _BATCH_BYTES = 2**25
+_MOST_LABEL_BYTES = 2**15  # compressed, in a dictionary that is worth copying to each batch
 _GROWTH = 32  # of the rows from one batch to the next
 _CODECS = {"uncompressed": "none", "lz4_raw": "lz4", "unknown": None}  # that writers call otherwise
 
@@ -87,10 +87,11 @@ class ParquetPart(Part):
                         "set to CORRECTED"
                     )
 
-    def _open(self, int96_unit: str) -> pq.ParquetFile:
+    def _open(self, int96_unit: str, coded: Sequence[int] = ()) -> pq.ParquetFile:
         return pq.ParquetFile(
             self.source.as_file(),
             metadata=self.metadata,
+            read_dictionary=coded,
             coerce_int96_timestamp_unit=int96_unit,
             # Buffered, so that the first rows of a column can be read without fetching it all.
             pre_buffer=False,
@@ -108,9 +109,15 @@ class ParquetPart(Part):
         # footer cannot say how large a row is: once encoded, a long text that repeats is nothing.
         is_gradual = groups[0] == 0 or not all(_has_one_width(field.type) for field in fields)
         first_rows = min(rows, tuning.first_rows) if is_gradual else rows
-        with self._open(self._unit) as file:
+        # Text is left as codes, but not across row groups, whose labels differ.
+        text = (
+            column for column, field in zip(columns, fields, strict=True) if is_text(field.type)
+        )
+        leaves = [self.columns[column].leaves.start for column in text if len(stored) == 1]
+        coded = [leaf for leaf in leaves if _has_few_labels(stored[0].column(leaf))]
+        with self._open(self._unit, coded) as file:
             for batch in file.iter_batches(first_rows, groups, [field.name for field in fields]):
-                affordable = 1 + _BATCH_BYTES * len(batch) // (1 + batch.get_total_buffer_size())
+                affordable = 1 + _BATCH_BYTES * len(batch) // (1 + decoded_size(batch))
                 file.reader.set_batch_size(min(rows, affordable, _GROWTH * len(batch)))
                 arrays = [batch[field.name] for field in fields]
                 for place, each in intervals.items():
@@ -123,6 +130,11 @@ def _shared(encoded: bytes) -> tuple[Any, list[footer.Column]]:
     """One copy of an outline for all the files that have it, as there may be thousands."""
     outline = footer.decode(footer.Outline, encoded)
     return outline, list(footer.columns_of(outline))
+
+
+def _has_few_labels(chunk: Any) -> bool:
+    size = chunk.data_page_offset - footer.first_page(chunk)
+    return bool(chunk.has_dictionary_page and 0 < size <= _MOST_LABEL_BYTES)
 
 
 def _has_one_width(kind: pa.DataType) -> bool:

@@ -18,7 +18,7 @@ from colsieve.sources.files.parquet.copier import copied_columns
 from colsieve.sources.files.parquet.reader import refuse_repeated_names
 from colsieve.sources.files.widening import has_narrow_index, writable
 from colsieve.sources.streams.sequential import grouped
-from colsieve.sources.streams.spill import byte_size
+from colsieve.sources.streams.spill import decoded_size
 from colsieve.sources.streams.spooled import cut_batch
 from colsieve.sources.table import RetypedError
 from colsieve.threads import Threads
@@ -65,14 +65,7 @@ def _row_groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterato
     size = 8 * tuning.batch_cells * min(1 + len(schema) // _MANY_COLUMNS, 3)
     cut = chain.from_iterable(map(cut_batch, batches))
     for _, run in groupby(cut, lambda batch: [batch[name].dictionary for name in narrow]):
-        yield from grouped(run, _decoded_size, size)
-
-
-def _decoded_size(batch: pa.RecordBatch) -> float:
-    """Roughly the bytes that a reader needs, since a short code may stand for a long text."""
-    kinds = enumerate(batch.schema.types)
-    labels = [batch[place].dictionary for place, kind in kinds if pa.types.is_dictionary(kind)]
-    return byte_size(batch) + len(batch) * sum(byte_size(one) / (len(one) or 1) for one in labels)
+        yield from grouped(run, decoded_size, size)
 
 
 def _encode(schema: pa.Schema, codec: str, leaves: list[str], batches: Batches) -> pa.BufferReader:

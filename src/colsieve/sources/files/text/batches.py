@@ -6,12 +6,13 @@ import pyarrow as pa
 
 from colsieve.arrays import Integers
 from colsieve.errors import ColsieveError
+from colsieve.memory.text import CODED
 from colsieve.progress import report
 from colsieve.sources.files.text.cells import Cells
 from colsieve.sources.files.text.conversion import Conversion
 from colsieve.sources.files.text.pieces import Piece
 from colsieve.sources.files.text.traits import arrow_types
-from colsieve.sources.files.text.typed import CODED, conform
+from colsieve.sources.files.text.typed import conform
 from colsieve.sources.table import RetypedError
 
 

@@ -28,7 +28,7 @@ from colsieve.sources.files.text.traits import (
     describe_traits,
     fit_floats,
 )
-from colsieve.sources.files.text.typed import CODED, Typed, TypedTable, conform
+from colsieve.sources.files.text.typed import Typed, TypedTable, conform
 from colsieve.sources.table import COPY_BUDGET, LocalTable, RetypedError
 from colsieve.threads import Threads
 from colsieve.tuning import tuning
@@ -137,13 +137,8 @@ class TextTable(FileTable):
         as_text = zip(columns, are_text(self._traits[columns]).tolist(), strict=True)
         return [self._conversion.converted.array(piece, *column, start, stop) for column in as_text]
 
-    def join(self, column: int, arrays: list[pa.Array]) -> pa.Array | pa.ChunkedArray:
-        if all(array.type == CODED for array in arrays):
-            return pa.concat_arrays(arrays) if len(arrays) > 1 else arrays[0]
-        if len({array.type for array in arrays}) > 1:
-            [kind] = arrow_types(self._traits[[column]])
-            arrays = [conform(array, kind) for array in arrays]
-        return super().join(column, arrays)
+    def as_declared(self, column: int, array: pa.Array) -> pa.Array:
+        return conform(array, arrow_types(self._traits[[column]])[0])
 
     def output_schema(self, columns: Integers) -> pa.Schema:
         self._conversion.settle(columns, keeps=False)

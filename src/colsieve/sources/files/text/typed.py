@@ -7,12 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from colsieve.arrays import Floats, Integers, Mask, float_array, with_nulls
+from colsieve.memory.text import CODED
 from colsieve.sources.files.text.traits import arrow_types
 from colsieve.sources.frames.arrow import arrow_part, dictionary_part
 from colsieve.sources.frames.dense import Copied, DenseTable, InPlace
 from colsieve.sources.frames.numpy import array_parts
-
-CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 class Typed(NamedTuple):
