@@ -47,7 +47,7 @@ def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
     metadata = pq.read_metadata(empty)
     groups = _row_groups(schema, batches)
     first = next(groups, [])
-    sample = _as_table(schema, first).slice(0, _SAMPLE_ROWS)
+    sample = writable(_as_table(schema, first).slice(0, _SAMPLE_ROWS))
     varied = {name for name in schema.names if _is_mostly_distinct(sample[name])}
     repetitive = [leaf.path for leaf in metadata.schema if leaf.path not in varied]
     encode = partial(_encode, schema, table.codec or "zstd", repetitive)
@@ -71,8 +71,10 @@ def _row_groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterato
 def _encode(schema: pa.Schema, codec: str, leaves: list[str], batches: Batches) -> pa.BufferReader:
     """A whole Parquet file, in memory, in which these leaves have dictionaries."""
     table, sink = _as_table(schema, batches), pa.BufferOutputStream()
+    if table.schema != schema:  # as some text came as codes
+        table = pa.Table.from_arrays([*map(_as_written, table.columns, schema.types)], schema.names)
     pq.write_table(
-        table,
+        writable(table),
         sink,
         compression=codec,
         compression_level=_LEVELS.get(codec),
@@ -83,10 +85,7 @@ def _encode(schema: pa.Schema, codec: str, leaves: list[str], batches: Batches) 
 
 
 def _as_table(schema: pa.Schema, batches: Batches) -> pa.Table:
-    table = pa.Table.from_batches(batches, batches[0].schema if batches else schema)
-    if table.schema != schema:  # as some text came as codes
-        table = pa.Table.from_arrays([*map(_as_written, table.columns, schema.types)], schema.names)
-    return writable(table)
+    return pa.Table.from_batches(batches, batches[0].schema if batches else schema)
 
 
 def _as_written(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:

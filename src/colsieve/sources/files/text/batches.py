@@ -36,6 +36,7 @@ def typed_batches(
     """If a row does not fit the types so far, this settles them and raises `RetypedError`."""
     known, seen, pieces = conversion.traits[columns], conversion.traits[columns], conversion.pieces
     types, has_first = arrow_types(known), conversion.first_has(columns)
+    conversion.converted.clear()  # what a fit kept, whose memory a writer can use
 
     def batch_of(arrays: list[pa.Array]) -> pa.RecordBatch:
         return pa.RecordBatch.from_arrays([*map(conform, arrays, schema.types)], schema=schema)

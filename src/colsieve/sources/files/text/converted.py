@@ -20,7 +20,11 @@ class _Held:
 
 class Converted:
     def __init__(self, width: int) -> None:
-        self._spill, self._width, self._pieces = Spill(), width, dict[int, _Held]()
+        self._width = width
+        self.clear()
+
+    def clear(self) -> None:
+        self._spill, self._pieces = Spill(), dict[int, _Held]()
 
     def add(self, piece: int, columns: Integers, typed: Typed) -> None:
         if not len(columns):
