@@ -182,7 +182,8 @@ def test_labels_that_are_few_in_some_chunks_and_many_in_others(seed, memory, tun
     whole, table = cs.fit(path, rules), cs.prune(path, [])
     assert whole.dropped == ["requoted", "rare", "flag", "amount"]
     tune(text_chunk_bytes=4000, text_bytes_per_column=1, text_direct_cells=1, spill_memory=memory)
-    assert cs.fit(files := cs.open_files(path), rules) == whole
+    files = cs.open_files(path)
+    assert cs.fit(files, rules) == whole
     cs.fit(files, []).apply(files, "out.parquet")
     assert pq.read_table("out.parquet").equals(table)
     assert cs.fit(files, rules) == whole

@@ -35,9 +35,8 @@ _LEVELS = {"zstd": 3}  # its own default; Arrow's is lower
 def write_parquet(table: FileTable, columns: Integers, path: Path) -> None:
     while True:  # twice if a text file's later rows change a type, after which all are settled
         with suppress(RetypedError), path.open("wb") as out:
-            return out.writelines(
-                copied_columns(table, columns) or _encoded_columns(table, columns)
-            )
+            out.writelines(copied_columns(table, columns) or _encoded_columns(table, columns))
+            return
 
 
 def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
@@ -61,7 +60,7 @@ def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
 def _row_groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Batches]:
     # A row group has one set of labels for a column, which a narrow index must be able to number.
     narrow = [field.name for field in schema if has_narrow_index(field.type)]
-    # It has a cost for each column too, so those of a very wide table are larger.
+    # Each column of a row group has a fixed cost, so those of a very wide table are larger.
     size = 8 * tuning.batch_cells * min(1 + len(schema) // _MANY_COLUMNS, 3)
     cut = chain.from_iterable(map(cut_batch, batches))
     for _, run in groupby(cut, lambda batch: [batch[name].dictionary for name in narrow]):
