@@ -26,7 +26,7 @@ from colsieve.tuning import tuning
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_IN_FLIGHT = 8
+MOST_IN_FLIGHT = 8
 _limiting_blas = threading.RLock()
 # Looking for libraries takes milliseconds, and NumPy's is loaded from the start.
 _first_libraries = cache(ThreadpoolController)
@@ -110,16 +110,18 @@ class Threads:
         cuts = (start + (stop - start) * piece // pieces for piece in range(pieces + 1))
         return self.map(lambda between: task(*between), list(pairwise(cuts)), cells)
 
-    def in_order(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def in_order(
+        self, task: Callable[[Item], Result], items: Iterable[Item], most: int = MOST_IN_FLIGHT
+    ) -> Iterator[Result]:
         """As `map`, for long tasks with large results: only a few are held at a time."""
         if self._limit == 1 or (isinstance(items, Sequence) and len(items) < 2):
             yield from map(task, items)
             return
-        with ThreadPoolExecutor(min(self._limit, _MOST_IN_FLIGHT), "colsieve") as pool:
+        with ThreadPoolExecutor(min(self._limit, most), "colsieve") as pool:
             running: deque[Future[Result]] = deque()
             for item in items:
                 running.append(pool.submit(task, item))
-                if len(running) > min(self._limit, _MOST_IN_FLIGHT):
+                if len(running) > min(self._limit, most):
                     yield running.popleft().result()
             yield from (future.result() for future in running)
 

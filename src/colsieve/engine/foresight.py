@@ -18,12 +18,12 @@ def prepare_table(source: Source, scopes: Scopes, roles: Array) -> None:
     needed, everything = roles != Role.IGNORE, np.arange(len(roles))
     if first_rows := source.table.preview():
         preview = Local(first_rows, source.threads)
-        others = [rule for rule, _ in scopes if _needs_settled_types(rule)]
-        if others:  # text is settled already, but labels are cheaper to code now than later
-            reads_text = not all(rule.numeric_only for rule in others)
-            needed &= preview.are_numeric(everything) | reads_text & first_rows.in_place(everything)
-        scopes = [(rule, scope) for rule, scope in scopes if not _needs_settled_types(rule)]
-        needed = needed & bool(others) | _expect_the_same_drops(source, preview, scopes, roles)
+        strict = [rule for rule, _ in scopes if _needs_settled_types(rule)]
+        wanted = preview.are_numeric(everything) & bool(strict)
+        if not all(rule.numeric_only for rule in strict):
+            wanted |= first_rows.in_place(everything)  # few labels, which are cheap to code now
+        lenient = [(rule, scope) for rule, scope in scopes if not _needs_settled_types(rule)]
+        needed = (needed & wanted) | _expect_the_same_drops(source, preview, lenient, roles)
     source.table.prepare(np.flatnonzero(needed), source.threads)
 
 

@@ -24,7 +24,7 @@ _WIDTHS = {pa.string().id: 4, pa.large_string().id: 8, pa.string_view().id: _VIE
 
 # The address of the offsets or views, the bytes from one row's to the next, the bytes in one, and
 # how far past its offset a string starts.
-Layout = tuple[int, int, int, int]
+_Index = tuple[int, int, int, int]
 
 
 def is_text(arrow_type: pa.DataType) -> bool:
@@ -44,11 +44,11 @@ def text_codes(cells: pa.Array) -> tuple[View, pa.Array]:
         spans = [
             (one.address, one.address + one.size) if one else (0, 0) for one in cells.buffers()
         ]
-        (validity, _), (index, _) = spans[:2]
+        (validity, _), (first, _) = spans[:2]
         width = _WIDTHS[cells.type.id]
         mask = 8 * validity + cells.offset if cells.null_count else 0
-        layout = index + width * cells.offset, width, width, 0
-        if found := _few_labels(layout, spans[1:], mask, len(cells), _MOST_LABELS):
+        index = first + width * cells.offset, width, width, 0
+        if found := _few_labels(index, spans[1:], mask, len(cells), _MOST_LABELS):
             return numpy_view(found[0]), found[1]
     coded = cells.dictionary_encode()
     return arrow_view(coded.indices), coded.dictionary
@@ -65,11 +65,11 @@ def codes_between(data: Array, marks: Array) -> tuple[Array, pa.Array] | None:
 
 
 def _few_labels(
-    layout: Layout, spans: list[tuple[int, int]], mask: int, rows: int, most: int
+    index: _Index, spans: list[tuple[int, int]], mask: int, rows: int, most: int
 ) -> tuple[Array, pa.Array] | None:
     codes, labels = np.empty(rows, np.int32), np.empty(most, _LABEL)
     slots = np.full(2**_SLOT_BITS, -1, np.int16)
-    if (size := _encode(layout, np.array([*spans, (0, 0)]), mask, slots, labels, codes)) < 0:
+    if (size := _encode(index, np.array([*spans, (0, 0)]), mask, slots, labels, codes)) < 0:
         return None
     offsets = np.zeros(size + 1, np.int64)
     np.cumsum(labels["length"][:size], out=offsets[1:])
@@ -80,14 +80,14 @@ def _few_labels(
 
 
 @per_cell
-def _locate_string(layout: Layout, spans: int, row: int) -> tuple[int, int, int]:
+def _locate_string(index: _Index, spans: int, row: int) -> tuple[int, int, int]:
     """A string's address and length, and the end of its buffer.
 
     `spans` is the address of a table of start and end addresses: first of the buffer of offsets or
     views, then of each data buffer.
     """
-    index, step, width, gap = layout
-    at, span = index + row * step, spans + 16
+    first, step, width, gap = index
+    at, span = first + row * step, spans + 16
     if width == _VIEW:  # below, `+ 0` widens an int32, so that each branch gives the same type
         length = peek(at, 0, np.int32) + 0
         if length <= _LONGEST_INLINE:
@@ -146,7 +146,7 @@ def _same_tails(address: int, other: int, length: int) -> bool:
 
 @kernel
 def _encode(
-    layout: Layout, spans: Integers, mask: int, slots: Array, labels: Records, codes: Array
+    index: _Index, spans: Integers, mask: int, slots: Array, labels: Records, codes: Array
 ) -> int:
     """Fill `labels` and `codes`, and return the number of labels, or -1 if there are too many."""
     size = 0
@@ -155,7 +155,7 @@ def _encode(
         if mask != 0 and not bit_at(mask + row):
             codes[row] = -1
             continue
-        address, length, end = _locate_string(layout, buffers, row)
+        address, length, end = _locate_string(index, buffers, row)
         first, second = _head(address, length, end)
         digest = _mix(_mix(np.uint64(length), first), second)
         if length > 16:

@@ -90,20 +90,21 @@ def arrow_part(position: int, cells: pa.Array | pa.ChunkedArray) -> InPlace | Co
     if isinstance(cells, pa.DictionaryArray) and has_few_labels(len(cells.dictionary), len(cells)):
         return dictionary_part(position, cells)
 
+    def between(start: int, stop: int) -> pa.Array | pa.ChunkedArray:
+        return cells.slice(start, stop - start)
+
     def missing(start: int, stop: int) -> Array:
-        nulls = cells.slice(start, stop - start).is_null()
+        nulls = between(start, stop).is_null()
         return mask_of(nulls.combine_chunks() if isinstance(nulls, pa.ChunkedArray) else nulls)
 
     return Copied(
         position,
         lambda: arrow_kind(cells.type),
-        lambda start, stop: encode_arrow(cells.slice(start, stop - start)),
+        lambda start, stop: encode_arrow(between(start, stop)),
         missing if is_text(cells.type) else None,
         _missing_count(cells),
         size=partial(_size, cells),
-        text=(lambda start, stop: cells.slice(start, stop - start))
-        if is_text(cells.type)
-        else None,
+        text=between if is_text(cells.type) else None,
     )
 
 

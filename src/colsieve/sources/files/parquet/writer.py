@@ -29,6 +29,7 @@ Batches = list[pa.RecordBatch]
 _SAMPLE_ROWS, _MANY_COLUMNS = 8192, 10_000
 _BATCH_ROWS = 8192  # more than Arrow's default, as it finds each batch's bounds from its labels
 _MOST_DISTINCT = 0.75  # of the sample; past it, a dictionary costs more than it saves
+_MOST_THREADS = 6  # each of which holds a row group and its encoding
 _LEVELS = {"zstd": 3}  # its own default; Arrow's is lower
 
 
@@ -51,7 +52,7 @@ def _encoded_columns(table: FileTable, columns: Integers) -> Iterator[bytes]:
     repetitive = [leaf.path for leaf in metadata.schema if leaf.path not in varied]
     encode = partial(_encode, schema, table.codec or "zstd", repetitive)
     yield footer.MAGIC
-    for file in Threads(None).in_order(encode, filter(None, chain([first], groups))):
+    for file in Threads(None).in_order(encode, filter(None, chain([first], groups)), _MOST_THREADS):
         for group in footer.read_footer(file).row_groups:
             yield from assembler.row_group(group, [file] * len(group.columns))
     yield from assembler.finish(footer.read_footer(empty, footer.Outline), metadata.metadata)

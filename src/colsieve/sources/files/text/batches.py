@@ -15,6 +15,8 @@ from colsieve.sources.files.text.traits import arrow_types
 from colsieve.sources.files.text.typed import conform
 from colsieve.sources.table import RetypedError
 
+_MOST_THREADS = 3  # which keep up with any writer; more would only hold memory
+
 
 def schema_so_far(conversion: Conversion, columns: Integers) -> pa.Schema:
     names = [conversion.first.names[column] for column in columns.tolist()]
@@ -49,7 +51,8 @@ def typed_batches(
     if has_first and conversion.first.rows:
         yield batch_of(conversion.first.select(columns))
     numbers = range(has_first, len(pieces))
-    for done, (traits, batch) in enumerate(pieces.each(numbers, convert), numbers.start + 1):
+    converted = pieces.each(numbers, convert, most=_MOST_THREADS)
+    for done, (traits, batch) in enumerate(converted, numbers.start + 1):
         seen |= traits
         if batch is None or arrow_types(seen) != types:
             if conversion.are_settled[columns].all():

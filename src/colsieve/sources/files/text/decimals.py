@@ -55,13 +55,10 @@ def _digits(word: Any, most: int) -> tuple[int, float]:
 
 @per_cell
 def _power_of_ten(power: int) -> float:
+    """With no table, since a look-up would not vectorise."""
     low = (10.0 if power & 1 else 1.0) * (100.0 if power & 2 else 1.0)
-    return (
-        low
-        * (1e4 if power & 4 else 1.0)
-        * (1e8 if power & 8 else 1.0)
-        * (1e16 if power & 16 else 1.0)
-    )
+    high = (1e4 if power & 4 else 1.0) * (1e8 if power & 8 else 1.0)
+    return low * high * (1e16 if power & 16 else 1.0)
 
 
 @per_cell

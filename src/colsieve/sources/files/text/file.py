@@ -31,7 +31,6 @@ from colsieve.sources.files.text.cells import (
     RUNS_OF_SPACES,
     Cells,
     Fault,
-    Outcome,
     Syntax,
     find_cells,
 )
@@ -44,10 +43,10 @@ from colsieve.sources.files.text.dialect import (
     goes_on_alike,
     rows_of,
 )
+from colsieve.sources.files.text.faults import refusal
 from colsieve.sources.files.text.quoting import QUOTE
 from colsieve.sources.files.text.typed import Typed
 from colsieve.tuning import tuning
-from colsieve.wording import count
 
 _HEAD_BYTES, _FEWEST_HEAD_LINES, _MOST_HEAD_LINES = 2**18, 5, 200
 _TAIL_BYTES, _MOST_GUESSES = 2**14, 64
@@ -119,7 +118,7 @@ class TextFile:
             min(header.lines_before_data, len(self._line_starts) - 1)
         ]
         self.heading = head[: self._data_start] if header.rows else b""
-        self._first_line = _line_at(head, self._data_start)
+        self._first_line = _line_from(head, self._data_start)
         self.mark = b" " if delimiter == SPACES else delimiter.encode()
         self.syntax = Syntax(
             RUNS_OF_SPACES if delimiter == SPACES else ord(delimiter),
@@ -192,7 +191,8 @@ class TextFile:
                     return None
                 is_cut = outcome.fault in (Fault.UNFINISHED, Fault.OPEN_QUOTE) and not is_last
                 if not is_cut or size - outcome.at > MAX_LINE:
-                    raise self._error(outcome, offset - 1, is_cut)
+                    line = self.line_at(offset - 1 + outcome.at)
+                    raise long_line_error(line) if is_cut else refusal(outcome, line, self.syntax)
                 overlap = min(16 * overlap, MAX_LINE + _OVERLAP)
 
     def find_in(self, row: bytes, workspace: Workspace) -> Cells | None:
@@ -246,7 +246,7 @@ class TextFile:
     def _is_model_for(self, head: bytes) -> bool:
         if not (self.heading.endswith((b"\n", b"\r")) and head.startswith(self.heading)):
             return False
-        lines = self._first_line, _line_at(head, len(self.heading))
+        lines = self._first_line, _line_from(head, len(self.heading))
         ours, theirs = (self._row_in(line).cells for line in lines)
         return goes_on_alike(self.dialect, ours, theirs, head)
 
@@ -304,33 +304,8 @@ class TextFile:
             raise ColsieveError("it holds NUL bytes, so it is not text. If it is, pass --encoding")
         return data
 
-    def _error(self, outcome: Outcome, offset: int, is_cut: bool) -> ColsieveError:
-        line, width = self.line_at(offset + outcome.at), self.syntax.width
-        if is_cut:
-            return long_line_error(line)
-        if outcome.fault == Fault.STRAY_QUOTE:
-            return ColsieveError(
-                f"the quoted cell that opens on line {line:,} has text after its closing quote. "
-                'Write "" for a quote inside a cell, or pass --no-quotes'
-            )
-        if outcome.fault == Fault.OPEN_QUOTE:
-            return ColsieveError(
-                f"a quote on line {line:,} is never closed. The file may be cut off; if not, close "
-                'it, and write "" for a quote inside a cell'
-            )
-        mark = "a space" if self.dialect.delimiter == SPACES else repr(self.dialect.delimiter)
-        remedy = (
-            f"Put quotes around any cell that holds {mark}, or complete the header"
-            if outcome.fields > width
-            else "The file may be cut off; if notes follow the table, pass --skip-footer"
-        )
-        return ColsieveError(
-            f"line {line:,} has {count(outcome.fields, 'field')}, "
-            f"but the table has {count(width, 'column')}. {remedy}"
-        )
 
-
-def _line_at(data: bytes, start: int) -> bytes:
+def _line_from(data: bytes, start: int) -> bytes:
     return data[start:].partition(b"\n")[0].partition(b"\r")[0]
 
 

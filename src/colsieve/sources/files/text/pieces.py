@@ -10,7 +10,7 @@ from colsieve.arrays import Integers
 from colsieve.sources.files.text.cells import Cells, stacked
 from colsieve.sources.files.text.file import Chunk, Found, TextFile, Workspace
 from colsieve.sources.files.text.typed import Typed
-from colsieve.threads import Threads
+from colsieve.threads import MOST_IN_FLIGHT, Threads
 from colsieve.tuning import tuning
 
 Result = TypeVar("Result")
@@ -80,7 +80,11 @@ class Pieces:
         return sum(piece.size for piece in self._all)
 
     def each(
-        self, numbers: range, work: Callable[[Piece, Cells], Result], keeps_blank: bool = False
+        self,
+        numbers: range,
+        work: Callable[[Piece, Cells], Result],
+        keeps_blank: bool = False,
+        most: int = MOST_IN_FLIGHT,
     ) -> Iterator[Result]:
         """Split these pieces and work on their cells, on several threads, yielding in order."""
 
@@ -89,7 +93,7 @@ class Pieces:
             found = piece.find(self.workspace, keeps_blank)
             return (found, work(piece, found.cells)) if found else None
 
-        for number, done in zip(numbers, self.threads.in_order(attempt, numbers), strict=True):
+        for number, done in enumerate(self.threads.in_order(attempt, numbers, most), numbers.start):
             file, _, chunk, _ = self[number]
             if done is None or done[0].start != chunk.start:  # it was begun at a wrong guess
                 done = attempt(number)
