@@ -75,7 +75,8 @@ def _describe(value: Any, attributes: list[str]) -> object:
     if inspect.ismodule(value) and not value.__name__.startswith("colsieve."):
         return value.__name__
     if inspect.ismodule(value) or inspect.isclass(value):
-        used = [getattr(value, name) for name in attributes if name in dir(value)]
+        own = set(dir(value))
+        used = [getattr(value, name) for name in attributes if name in own]
         return value.__name__, getattr(value, "_fields", ()), [_describe(one, []) for one in used]
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()

@@ -12,6 +12,7 @@ from numba import njit
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
 
 from colsieve.jit.cache import file_stem, folder_holding, writable_folder
@@ -55,7 +56,8 @@ class _Cache(NullCache):  # type: ignore[misc]
         self._function, self._before_compiling = function, before_compiling
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Numba's own cache imports all that compiling needs, in 0.2 s. Running needs only this.
+        rtsys.initialize(context)
         for find_folder in (folder_holding, writable_folder):
             if folder := find_folder(self._function):
                 files = self._files(folder)
