@@ -66,14 +66,15 @@ class Conversion:
     def hold(self, columns: Integers, numbers: range) -> None:
         """Split again those of these pieces that lack any of the columns.
 
-        After a few times every column is converted, so that it is the last. The next piece is
-        likely to be wanted too, and a second thread does it for nothing.
+        After a few times every column is converted, so that it is the last. A column that has been
+        read this far is likely to be read further, so some later pieces keep the threads busy.
         """
         as_text = are_text(self.traits[columns])
         lacking = {number: self.converted.lacks(number, columns, as_text) for number in numbers}
         if not (again := [number for number in numbers if lacking[number].any()]):
             return
-        numbers = range(again[0], min(max(again[-1] + 1, again[0] + 2), len(self.pieces)))
+        ahead = again[0] + max(2, again[0] // 2)
+        numbers = range(again[0], min(max(again[-1] + 1, ahead), len(self.pieces)))
         columns = columns[np.any([*lacking.values()], axis=0)]
         columns = self._everything if self._visits[again[0]] >= _MOST_REVISITS else columns
         known = self.traits[columns]

@@ -1,7 +1,6 @@
 """Proves columns constant, or copies of others, by their bytes, so that neither is converted."""
 
 import numpy as np
-import pyarrow as pa
 
 from colsieve.arrays import Array, Integers, Mask
 from colsieve.jit import kernel
@@ -34,8 +33,9 @@ class Repeats:
 
 
 def _first_cells(cells: Cells, positions: Integers) -> Array:
-    raw = cells.first(1).raw(positions)
-    return np.array(raw.view(pa.binary()).to_pylist(), object)
+    starts, stops = cells.ends[0, positions] + 1, cells.ends[0, positions + 1]
+    bounds = zip(starts.tolist(), stops.tolist(), strict=True)
+    return np.array([cells.data[start:stop].tobytes() for start, stop in bounds], object)
 
 
 @kernel
