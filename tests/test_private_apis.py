@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from sklearn.preprocessing import StandardScaler
 
 from tests.conftest import ROOT
@@ -70,6 +71,7 @@ def test_numba_asks_a_dispatchers_cache_before_compiling():
     assert (compiled(), asked) == (1, [()])
     assert {"load", "save", "flush"} <= set(dir(IndexDataCacheFile))
     assert {"_reduce", "_rebuild"} <= set(dir(CompileResult))
+    assert "initialize" in dir(rtsys)
 
 
 def test_where_scikit_learn_notes_set_output():

@@ -89,6 +89,14 @@ def test_after_compile_even_a_read_only_image_compiles_nothing(install):
     assert remarks_of(start([*prefix, *SCAN])) == ""
     rules = "--missing 0.6 --variance 0.01 --near-zero --correlated 0.9 --target churned"
     assert start([*prefix, *SCAN, *rules.split()]).communicate()[1] == ""
+    # Every kernel loads and runs without the part of Numba that only compiling needs.
+    script = """
+import sys
+from colsieve.cli.compiling import fill_cache
+fill_cache()
+sys.exit("numba.typed.typeddict" in sys.modules)
+"""
+    subprocess.run([*prefix, sys.executable, "-c", script], check=True)
 
 
 def test_ctrl_c_while_compiling_ends_quietly_and_spoils_nothing():

@@ -1,4 +1,4 @@
-"""Hands kernels to Numba. Importing this is the 0.3 s that a small table is spared."""
+"""Hands kernels to Numba. Importing this is the wait that a small table is spared."""
 
 from collections.abc import Callable
 from contextlib import suppress

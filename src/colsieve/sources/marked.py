@@ -92,8 +92,10 @@ class MarkedTable(LocalTable):
         inner = rows if self._table.sparse else self._table.affordable_rows(columns, start)
         return min(rows, inner, self.rows - start)
 
-    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
-        return np.where(self._may_match(columns), -1, self._table.missing_counts(columns, threads))
+    def missing_counts(self, columns: Integers, enough: int, threads: Threads) -> Integers:
+        counts, plain = np.full(len(columns), -1), ~self._may_match(columns)
+        counts[plain] = self._table.missing_counts(columns[plain], enough, threads)
+        return counts
 
     def read(self, columns: Integers, start: int, stop: int, need: Need, threads: Threads) -> Block:
         if not self._may_match(columns).any():

@@ -90,8 +90,11 @@ class LocalTable(Container):
         """As `read`, but with a sparse table's zeros spelt out. Ask for little at a time."""
         return self.read(columns, start, stop, need, threads)
 
-    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
-        """Each column's missing cells, or -1 where reading its blocks is as quick a way to tell."""
+    def missing_counts(self, columns: Integers, enough: int, threads: Threads) -> Integers:
+        """Each column's missing cells, or -1 where reading its blocks is as quick a way to tell.
+
+        A count may be too high if it still leaves `enough` cells present.
+        """
         return np.full(len(columns), -1)
 
     def known_values(self, columns: Integers) -> tuple[Integers, Integers] | None:

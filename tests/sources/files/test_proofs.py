@@ -60,7 +60,8 @@ def nearly_constant(random, rows, kinds):
 
 
 def assert_same_plan(source, table):
-    for rules in (None, [cs.Duplicate()], [cs.Constant(ignore_missing=True)]):
+    missing = ([cs.Missing(share)] for share in (0, 0.4, 0.9))
+    for rules in (None, [cs.Duplicate()], [cs.Constant(ignore_missing=True)], *missing):
         found, expected = cs.fit(source, rules), cs.fit(table, rules)
         assert [verdict.reason for verdict in found] == [verdict.reason for verdict in expected]
 
@@ -95,6 +96,8 @@ def test_what_is_proved_is_not_decoded(writer, monkeypatch):
     monkeypatch.delattr(pq.ParquetFile, "iter_batches")
     plan = cs.fit("in", [cs.Constant(ignore_missing=True), cs.Duplicate()])
     assert plan.dropped == ["copy", "flat", "empty", "text"]
+    plan = cs.fit("in", [cs.Missing(0.4)], ignore=["half", "copy"])
+    assert plan.dropped == ["empty", "text"]
 
 
 def test_the_same_bytes_are_no_copy_in_another_type():

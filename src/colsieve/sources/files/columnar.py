@@ -13,11 +13,12 @@ from colsieve.arrays import Integers, Mask
 from colsieve.sources.files.base import FileTable, match_columns
 from colsieve.sources.files.inputs import Input
 from colsieve.sources.files.partitions import partition_keys
-from colsieve.sources.files.proofs import Proofs, count_values, find_copies
+from colsieve.sources.files.proofs import Proofs, count_present, count_values, find_copies
 from colsieve.sources.files.widening import common_field, common_geo, widen, with_wide_index
 from colsieve.sources.frames.arrow import pandas_index
 from colsieve.sources.schema_metadata import restated
 from colsieve.sources.streams.sequential import RowGroup, SequentialTable
+from colsieve.threads import Threads
 from colsieve.wording import quoted
 
 
@@ -76,6 +77,10 @@ class ColumnarTable(SequentialTable, FileTable):
         # A partition's key has one value in a file, so it can equal no column that varies there.
         keys = {self.schema.get_field_index(name) for name in self._keys}
         return find_copies(self._proofs(), columns.tolist(), self.schema.types, keys)
+
+    def missing_counts(self, columns: Integers, enough: int, threads: Threads) -> Integers:
+        present = count_present(self._proofs(), columns.tolist(), enough)
+        return np.where(present < 0, -1, self.rows - present)
 
     def _proofs(self) -> Iterator[Proofs]:
         """For each file with rows, of the columns that it stores as the table has them."""

@@ -24,7 +24,7 @@ class Summary(NamedTuple):
 
 
 class Proofs:
-    """What one file proves, which by default is nothing. Use it within `opened`."""
+    """What one file proves, which by default is nothing. All but `present` need it `opened`."""
 
     def opened(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -32,6 +32,10 @@ class Proofs:
     def summaries(self, column: int) -> Iterator[Summary]:
         """One for each run of rows, in order."""
         yield Summary()
+
+    def present(self, column: int) -> int | None:
+        """How many of its cells are not missing."""
+        return None
 
     def sample(self, column: int) -> Hashable:
         """Cheap to find, and equal for columns that are identical."""
@@ -88,6 +92,18 @@ def count_values(files: Iterable[Proofs], columns: list[int]) -> tuple[Integers,
             break
     distinct, missing = np.array([(tally.distinct, tally.missing) for tally in tallies]).T
     return distinct, missing
+
+
+def count_present(files: Iterable[Proofs], columns: list[int], enough: int) -> Integers:
+    """Each column's present cells, counted until they are `enough`, or -1 if a file cannot tell."""
+    present = np.zeros(len(columns), np.int64)
+    for file in files:
+        if not (places := np.flatnonzero((present >= 0) & (present < enough)).tolist()):
+            break
+        for place in places:
+            more = file.present(columns[place])
+            present[place] = -1 if more is None else present[place] + more
+    return present
 
 
 def find_copies(

@@ -125,7 +125,7 @@ class DenseTable(LocalTable):
     def in_place(self, columns: Integers) -> Mask:
         return self._parts.in_place[columns]
 
-    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
+    def missing_counts(self, columns: Integers, enough: int, threads: Threads) -> Integers:
         counts = np.full(len(columns), -1)
         for place in np.flatnonzero(self._parts.layout_of[columns] < 0).tolist():
             if count := self._parts.copied[columns[place]].missing_count:

@@ -112,7 +112,7 @@ class SparseTable(LocalTable):
             return None
         return CompressedRows(len(self.names), matrix.data, matrix.indices, matrix.indptr)
 
-    def missing_counts(self, columns: Integers, threads: Threads) -> Integers:
+    def missing_counts(self, columns: Integers, enough: int, threads: Threads) -> Integers:
         # Two infinities in one cell may add up to NaN, but finite numbers cannot.
         if self._matrix.dtype.kind != "f" or compressed.is_finite(self._matrix, threads):
             return np.zeros(len(columns), np.int64)

@@ -126,7 +126,7 @@ class ValueCounts(ColumnStatistic[Tally]):
             # Zero is sure to be the commonest value only where it fills most of the rows.
             summaries["stopped"] = zeros < self.min_first
             return summaries, 2 * zeros > rows
-        summaries["missing"] = missing = table.missing_counts(columns, threads)
+        summaries["missing"] = missing = table.missing_counts(columns, rows, threads)
         summaries["stopped"] = varies = zeros + missing < rows
         summaries["distinct"] += varies
         return summaries, zeros > 0

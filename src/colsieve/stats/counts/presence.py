@@ -58,7 +58,7 @@ class Presence(ColumnStatistic[Records]):
     def shortcut(
         self, table: LocalTable, columns: Integers, threads: Threads
     ) -> tuple[Records, Mask]:
-        missing = table.missing_counts(columns, threads)
+        missing = table.missing_counts(columns, self.enough, threads)
         return self.records(presence_records(table.rows - missing)), missing >= 0
 
     def merge_at(self, total: Records, part: Records, at: Integers) -> Records:

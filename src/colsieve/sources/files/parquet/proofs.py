@@ -6,7 +6,7 @@ has. So bounds never prove floats constant, and prove nothing of text. A diction
 
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,22 +41,35 @@ class ChunkProofs(Proofs):
             yield
 
     def summaries(self, column: int) -> Iterator[Summary]:
-        place = self._place_of(column)
-        kind = pa.null() if place is None else self._part.schema.field(place).type
-        labels = kind.value_type if pa.types.is_dictionary(kind) else kind
-        if place is None or not self._is_trusted or not (_has_bounds(kind) or is_text(labels)):
+        kind, chunks = self._described(column)
+        if kind is None:
             yield Summary()
-            return
-        for chunk in self._chunks(place):
+        for chunk in chunks:
             statistics = chunk.statistics
             if statistics is None or not statistics.has_null_count:
                 yield Summary()
             elif statistics.null_count == chunk.num_values:
                 yield Summary(missing=chunk.num_values, is_empty=True)
-            elif is_text(labels):
+            elif is_text(kind):
                 yield Summary(statistics.null_count, lone_value=self._lone_entry(chunk))
             else:
                 yield self._of_numbers(chunk, statistics, kind)
+
+    def present(self, column: int) -> int | None:
+        kind, chunks = self._described(column)
+        if kind is None or pa.types.is_floating(kind):  # whose NaN no footer counts
+            return None
+        present = 0
+        for chunk in chunks:
+            statistics = chunk.statistics
+            if statistics is None or not statistics.has_null_count:
+                return None
+            values = chunk.num_values - statistics.null_count
+            are_times = values and pa.types.is_temporal(kind)  # of which the least is missing
+            if are_times and not self._of_numbers(chunk, statistics, kind).bounds:
+                return None
+            present += values
+        return present
 
     def sample(self, column: int) -> Hashable:
         place = self._place_of(column)
@@ -81,6 +94,15 @@ class ChunkProofs(Proofs):
         return bool(field.with_name("").equals(other_field.with_name(""), True)) and all(
             map(self._have_same_bytes, self._chunks(place), self._chunks(other))
         )
+
+    def _described(self, column: int) -> tuple[pa.DataType | None, Iterable[Any]]:
+        """The type of a column's values and its chunks, if the footer can speak for those."""
+        if (place := self._place_of(column)) is None or not self._is_trusted:
+            return None, ()
+        kind = self._part.schema.field(place).type
+        if pa.types.is_dictionary(kind) and is_text(kind.value_type):
+            kind = kind.value_type
+        return (kind, self._chunks(place)) if is_text(kind) or _has_bounds(kind) else (None, ())
 
     def _chunks(self, place: int) -> Iterator[Any]:
         leaf = self._part.columns[place].leaves.start

@@ -20,7 +20,7 @@ from colsieve.sources.files.text.traits import are_surely_text, are_text, await_
 from colsieve.sources.files.text.typed import Typed, TypedTable
 from colsieve.sources.table import RetypedError
 
-_MOST_REVISITS = 3  # splitting a piece costs a third as much as converting all of it
+_MOST_REVISITS = 6  # splitting a piece costs a sixth as much as converting all of it
 
 
 class Conversion:

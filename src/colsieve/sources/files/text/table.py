@@ -22,6 +22,7 @@ from colsieve.sources.files.text.copier import copied_text
 from colsieve.sources.files.text.dialect import ROW_NAMES, SPACES, describe
 from colsieve.sources.files.text.file import TextFile
 from colsieve.sources.files.text.pieces import Pieces
+from colsieve.sources.files.text.presence import surely_present
 from colsieve.sources.files.text.traits import (
     are_text,
     arrow_types,
@@ -81,6 +82,14 @@ class TextTable(FileTable):
         partners = self._conversion.partners[columns]
         originals = np.where(np.isin(partners, columns), partners, columns)
         return originals, np.zeros(len(columns), np.bool_)
+
+    def missing_counts(self, columns: Integers, enough: int, threads: Threads) -> Integers:
+        counts, conversion = np.full(len(columns), -1), self._conversion
+        unconverted = np.flatnonzero(~conversion.are_settled[columns])
+        if len(unconverted) and conversion.first.rows < enough <= self.rows:
+            present = surely_present(self._pieces, columns[unconverted], enough, self.rows)
+            counts[unconverted] = np.where(present >= enough, self.rows - present, -1)
+        return counts
 
     def prepare(self, columns: Integers, threads: Threads) -> None:
         self._pieces.threads = threads
