@@ -21,11 +21,13 @@ from benchmarks.scaling import MOST_GROWTH
 
 ROWS, MOST_MEGABYTES = 1_000_000, 1_000
 COUNTING = "`NearZeroVariance`, against Polars' counts"
+MISSING = "`Missing`, against Polars' `null_count`"
 RULES = {
     "default rules": None,
     "with `Variance`": [cs.Constant(), cs.Variance(0.01), cs.Duplicate()],
     "`NearZeroVariance`": [cs.NearZeroVariance()],
     COUNTING: [cs.NearZeroVariance()],
+    MISSING: [cs.Missing(0.5)],
 }
 # How many times faster than Polars each job should be.
 TARGETS = {
@@ -34,6 +36,7 @@ TARGETS = {
         "with `Variance`": 4,
         "`NearZeroVariance`": 1,
         COUNTING: None,
+        MISSING: None,
         "to .csv": 2.5,
         "to .parquet": 1,
     },
@@ -41,6 +44,7 @@ TARGETS = {
         "default rules": 6,
         "with `Variance`": None,
         COUNTING: None,
+        MISSING: None,
         "to .csv": None,
         "to .parquet": 2,
     },
@@ -91,6 +95,12 @@ def polars_near_zero(path):
     return [frame.columns[place] for place in peers.polars_near_zero(frame)]
 
 
+def polars_missing(path):
+    """As text where it can, which is fastest. It leaves NaN out."""
+    shares = scan(path, infer_schema=False).select(pl.all().null_count() / pl.len()).collect()
+    return [column.name for column in shares if column[0] > 0.5]
+
+
 def _afresh(write_to, out):
     def run():
         out.unlink(missing_ok=True)  # or the time would include freeing the last output
@@ -102,8 +112,9 @@ def _afresh(write_to, out):
 
 
 def _time_fit(path, job, faults):
-    rules, peer = RULES[job], polars_near_zero if job == COUNTING else polars_low_variance
-    dropped = list(cs.fit(path, rules if job == COUNTING else [cs.Variance(0.01)]).dropped)
+    same_jobs = {COUNTING: polars_near_zero, MISSING: polars_missing}
+    rules, peer = RULES[job], same_jobs.get(job, polars_low_variance)
+    dropped = list(cs.fit(path, rules if job in same_jobs else [cs.Variance(0.01)]).dropped)
     faults.check(dropped == peer(path), f"{job} on {path.name}", "Polars")
     cs.fit(path, rules)  # compiles
     calls = partial(cs.fit, path, rules), partial(peer, path)

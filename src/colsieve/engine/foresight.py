@@ -44,9 +44,9 @@ def _expect_the_same_drops(source: Source, preview: Local, scopes: Scopes, roles
     for rule, drops in guess.drops:
         for column, fact in zip(drops.columns.tolist(), drops.facts, strict=True):
             partners = rule.partners(fact)
-            if rule.lossless and (partners or not may_need[column]):
+            if rule.lossless:
                 expected[column] = partners[0] if partners else column
-            else:
+            if not rule.lossless or (may_need[column] and not partners):
                 needed[[column, *partners]] = True
     source.table.expect_repeats(*np.array([[*expected], [*expected.values()]], np.int64))
     return needed
