@@ -1,6 +1,7 @@
 """Fits on files, and files pruned to files, against Polars. Linux only, for the peak memory."""
 
 import gzip
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 
 import colsieve as cs
 from benchmarks import peers, tables
-from benchmarks.measure import median_seconds
+from benchmarks.measure import median_seconds, medians_in_turns
 from benchmarks.results import Grid, figure, milliseconds
 from benchmarks.scaling import MOST_GROWTH
 
@@ -102,13 +103,10 @@ def polars_missing(path):
 
 
 def _afresh(write_to, out):
-    def run():
-        out.unlink(missing_ok=True)  # or the time would include freeing the last output
-        started = time.perf_counter()
-        write_to(out)
-        return time.perf_counter() - started
-
-    return sorted(run() for _ in range(3))[1]
+    out.unlink(missing_ok=True)  # or the time would include freeing the last output
+    started = time.perf_counter()
+    write_to(out)
+    return time.perf_counter() - started
 
 
 def _time_fit(path, job, faults):
@@ -118,16 +116,16 @@ def _time_fit(path, job, faults):
     faults.check(dropped == peer(path), f"{job} on {path.name}", "Polars")
     cs.fit(path, rules)  # compiles
     calls = partial(cs.fit, path, rules), partial(peer, path)
-    return *map(median_seconds, calls), ""
+    return *medians_in_turns(*(partial(median_seconds, call, 0.1) for call in calls)), ""
 
 
 def _time_pruning(path, out, faults):
     plan, theirs = cs.fit(path), out.with_stem("theirs")
     is_text = out.suffix == ".csv"  # where Polars is fastest, and safe, with every column as text
     kept = scan(path, infer_schema=not is_text).select(list(plan.kept))
-    times = (
-        _afresh(partial(plan.apply, path), out),
-        _afresh(kept.sink_csv if is_text else kept.sink_parquet, theirs),
+    times = medians_in_turns(
+        partial(_afresh, partial(plan.apply, path), out),
+        partial(_afresh, kept.sink_csv if is_text else kept.sink_parquet, theirs),
     )
     expected = scan(theirs).collect()
     agrees = scan(out).collect().cast(expected.schema).equals(expected)
@@ -167,6 +165,7 @@ def run(wanted, seed, faults):
             continue
         with tempfile.TemporaryDirectory() as name:
             path = make(folder := Path(name))
+            os.sync()  # or the disk would be written while the first job is timed
             size = sum(file.stat().st_size for file in path.parent.glob(path.name))
             for job in chosen:
                 if job in RULES:

@@ -20,6 +20,12 @@ def median_seconds(call, budget=1.0):
     return statistics.median(times)
 
 
+def medians_in_turns(*timers, turns=5):
+    """Each timer returns seconds. They take turns, since a machine's speed drifts."""
+    times = [[timer() for timer in timers] for _ in range(turns)]
+    return map(statistics.median, zip(*times, strict=True))
+
+
 def answer_and_seconds(call, budget=0.15):
     """What a first run returns, and the best time of several. A slow call is run only once."""
     answer, first = _timed(call)
