@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import colsieve as cs
+from tests.sources.files import text_files
 
 pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
 
@@ -25,9 +26,7 @@ def either_way(request, tune):
 
 
 def saved(columns, name="in.csv", delimiter=","):
-    """The cells are written as they stand, with any quotes that they have."""
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    Path(name).write_bytes("".join(delimiter.join(row) + "\n" for row in rows).encode())
+    text_files.saved(Path(name), columns, delimiter)
     return name
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import colsieve as cs
-from colsieve.sources.files.text.pieces import Piece
+from tests.sources.files.text_files import saved, watch_conversions
 
 ROWS = 300
 
@@ -13,12 +13,6 @@ ROWS = 300
 @pytest.fixture(autouse=True)
 def small_chunks(tune):
     tune(text_chunk_bytes=256, text_bytes_per_column=1)
-
-
-def saved(path, columns, delimiter=","):
-    rows = [list(columns), *zip(*columns.values(), strict=True)]
-    path.write_text("".join(delimiter.join(row) + "\n" for row in rows))
-    return path
 
 
 def test_neither_a_repeat_nor_its_partner_is_converted(tmp_path, monkeypatch):
@@ -29,10 +23,7 @@ def test_neither_a_repeat_nor_its_partner_is_converted(tmp_path, monkeypatch):
         "flat": ["a long constant"] * ROWS,
         "gap": [""] * ROWS,
     }
-    converted, convert = [], Piece.convert
-    monkeypatch.setattr(
-        Piece, "convert", lambda *given: converted.extend(given[2]) or convert(*given)
-    )
+    converted = watch_conversions(monkeypatch)
     plan = cs.fit(saved(tmp_path / "table.csv", columns))
     assert plan.dropped == ["copy", "flat", "gap"]
     assert converted == [0, 1, 2, 3]  # in the first chunk
